@@ -1,0 +1,1 @@
+"""Amaranth hardware: the stream kit, and one datapath a system."""

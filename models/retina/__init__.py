@@ -1,0 +1,1 @@
+"""Mead's retina: logarithmic photoreceptors over a resistive grid."""
