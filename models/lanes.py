@@ -11,12 +11,13 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import DTypeLike, NDArray
 
-LANES = 256
+# As many as the registers hold: 32 of 512 bits, or else 16 of 256.
+LANES = 256 if binding.get_host_cpu_features().get("avx512bw") else 64
 
 
 def aligned_rows(shape: tuple[int, ...], columns: int, dtype: DTypeLike) -> NDArray[Any]:

@@ -38,7 +38,9 @@ def spelled(name: str) -> str:
     return f"{name} ({flag(name)})"
 
 
-def parameter(default: float | None, kind: type[int] | type[float], low: float, high: float, help: str) -> Any:
+def parameter(
+    default: float | None, kind: type[int] | type[float], low: float, high: float, help: str
+) -> Any:
     """A field of `Parameters`. One whose default is None may be left None."""
     return field(default=default, metadata={"bounds": Bounded(kind, low, high, help)})
 

@@ -65,7 +65,11 @@ class PixelParameters(Parameters):
     """How an image's numbers stand for light. Methods take arrays that `grey` has returned."""
 
     pixel_bits: int | None = parameter(
-        None, int, 8, 16, "bits in a pixel; by default 8 for a core or an 8-bit image, and 16 for other images"
+        None,
+        int,
+        8,
+        16,
+        "bits in a pixel; by default 8 for a core or an 8-bit image, and 16 for other images",
     )
     full_scale: float | None = parameter(
         None, float, 1e-30, 1e30, "the value that stands for white; by default 1 for floats"
@@ -116,7 +120,9 @@ class PixelParameters(Parameters):
     def _check_range(image: NDArray[Any], white: float, remedy: str) -> None:
         low, high = image.min(), image.max()
         if low < 0:
-            raise InputError(f"the image goes down to {low!s}, and pixels cannot be negative; shift or clip it")
+            raise InputError(
+                f"the image goes down to {low!s}, and pixels cannot be negative; shift or clip it"
+            )
         with np.errstate(over="ignore"):
             if high > white:
                 raise InputError(f"the image goes up to {high!s}, past white at {white:.10g}; {remedy}")

@@ -20,7 +20,9 @@ def contrast(parameters: RetinaParameters, light: NDArray[np.float64]) -> NDArra
     # The result ignores a constant, and without one even light gives exactly 0.
     u -= u[0, 0]
     modes = fft.dctn(u, overwrite_x=True, workers=-1)
-    down, across = ((2 * parameters.space_constant * np.sin(np.pi / 2 * np.arange(n) / n)) ** 2 for n in u.shape)
+    down, across = (
+        (2 * parameters.space_constant * np.sin(np.pi / 2 * np.arange(n) / n)) ** 2 for n in u.shape
+    )
     # Row by row, the gains need no frame of their own.
     rows = max(1, (1 << 15) // len(across))
     for top in range(0, len(down), rows):

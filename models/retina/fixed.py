@@ -83,7 +83,9 @@ def _solve(
     margin = len(u) // 2
     columns = right - left + 2 * margin
     for y in range(top - 2 * margin, bottom):
-        _photoreceptors(pixels[mirror(y + margin, len(pixels))], left - margin, table, u[(y + margin) % len(u), :columns])
+        _photoreceptors(
+            pixels[mirror(y + margin, len(pixels))], left - margin, table, u[(y + margin) % len(u), :columns]
+        )
         for level in range(len(layout)):
             spacing, rows, ahead, dropped, first, last = layout[level]
             if y + ahead < top - ahead:

@@ -97,7 +97,9 @@ class _Splines:
         self.green = _green(space_constant, size)
         self.copies = _copies(size)
         self.profiles = [_profiles(r, spacing, size) for r, spacing in zip(radii, self.spacings, strict=True)]
-        self.taps = [(level, i, j) for level, r in enumerate(radii) for i in range(r + 1) for j in range(i + 1)]
+        self.taps = [
+            (level, i, j) for level, r in enumerate(radii) for i in range(r + 1) for j in range(i + 1)
+        ]
         self.mass = np.array([_copies(i + 1)[i, j] * (1 + (i != j)) for _, i, j in self.taps])
         self.centre = self.taps.index((len(radii) - 1, 0, 0))
 

@@ -1,0 +1,48 @@
+"""Every system by name, and the verbs that look one up."""
+
+from typing import TYPE_CHECKING, Any
+
+from amacrine.files import PathLike
+from amacrine.models.errors import InputError
+from amacrine.system import System
+from amacrine.systems.retina import Retina
+
+if TYPE_CHECKING:
+    from amacrine.verification import Verification
+
+SYSTEMS: dict[str, type[System[Any]]] = {system.name: system for system in (Retina,)}
+
+
+def list_systems() -> dict[str, dict[str, Any]]:
+    """Each system's summary, inputs, unit, backends and parameters."""
+    return {
+        name: {
+            "summary": (system.__doc__ or "").partition("\n")[0],
+            "inputs": list(system.inputs),
+            "unit": system.unit,
+            "backends": list(system.backends),
+            "parameters": {
+                parameter: {"default": default, "allowed": bounds.allowed, "help": bounds.help}
+                for parameter, (default, bounds) in system.parameter_type.declared().items()  # type: ignore[misc]
+            },
+        }
+        for name, system in SYSTEMS.items()
+    }
+
+
+def verify(
+    folder: PathLike, *, sim: str | None = None, seed: int = 0, output: PathLike | None = None
+) -> "Verification":
+    """Run the cocotb bench on the Verilog that lies in a core folder, against the model in its core.json."""
+    from amacrine.cores import Core
+    from amacrine.images import blaming
+    from amacrine.verification import verify_core
+
+    core = Core.read(folder)
+    with blaming(core.manifest):
+        if core.system not in SYSTEMS:
+            raise InputError(
+                f"there is no system {core.system!r}; upgrade amacrine, or generate the core again"
+            )
+        system = SYSTEMS[core.system](**core.parameters)
+    return verify_core(system, core, sim, seed, output)

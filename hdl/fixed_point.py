@@ -1,0 +1,28 @@
+"""Q formats, rounding and saturation in hardware. `amacrine.models.fixed_point` is their twin."""
+
+from amaranth.hdl import Mux, Shape, Value
+
+from amacrine.models.fixed_point import Q
+
+
+def shape(q: Q) -> Shape:
+    return Shape(q.bits, q.signed)
+
+
+def round_shift(value: Value, bits: int) -> Value:
+    """value / 2**bits to the nearest integer, halves upward."""
+    if bits == 0:
+        return value
+    # The bits below the half cannot carry, so the adder leaves them out.
+    return (value.shift_right(bits - 1) + 1).shift_right(1)
+
+
+def saturate(value: Value, low: int, high: int) -> Value:
+    """The nearest integer from `low` to `high`. A limit that the value cannot pass costs no logic."""
+    held = Q(len(value) - value.shape().signed, signed=value.shape().signed)
+    result = value
+    if held.low < low:
+        result = Mux(value < low, low, result)
+    if held.high > high:
+        result = Mux(value > high, high, result)
+    return result

@@ -1,0 +1,138 @@
+"""Datapaths whose delays are computed.
+
+A datapath never stalls: the shell sends it each line whole, one pixel a clock. So a value needs no handshake,
+only the number of cycles by which it trails its pixel. `Pipeline` delays operands until they meet.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from amaranth.hdl import Module, Mux, Signal, Value
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import In, Out
+
+from amacrine.hdl.fixed_point import shape
+from amacrine.models.fixed_point import Q
+
+Span = tuple[int, int]
+
+# A word that waits this many cycles is cheaper in a RAM than in registers.
+_RAM_DELAY = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Timed:
+    """A signal that belongs to the pixel which came in `cycle` cycles ago, and lies within `span`."""
+
+    value: Value
+    cycle: int
+    span: Span = (0, 1)
+
+    def neighbour(self, columns: int) -> "Timed":
+        """The same wire, read as the value that many columns to the right. Wrong across a line's end."""
+        return replace(self, cycle=self.cycle + columns)
+
+
+def scan_stream(pixel: Q) -> stream.Signature:
+    """Lines without gaps. `first` and `last` mark their ends; `inside` is low on the blank ones."""
+    layout = data.StructLayout({"pixel": shape(pixel), "first": 1, "last": 1, "inside": 1})
+    return stream.Signature(layout, always_ready=True)
+
+
+class Pipeline(wiring.Component):
+    """The datapath of a system, built by calling this class's methods and then `finish`.
+
+    i: a frame's lines, then `lag` blank ones that push its tail out.
+    o: results, `lag` lines and `latency` cycles later.
+
+    `line_period` is the least number of cycles from the start of one line to that of the next.
+    """
+
+    def __init__(self, pixel: Q, result: Q, max_width: int) -> None:
+        super().__init__({"i": In(scan_stream(pixel)), "o": Out(scan_stream(result))})
+        self.m = Module()
+        self.pixel_format, self.result_format, self.max_width = pixel, result, max_width
+        self.lag = self.latency = self.line_period = 0
+        self._delayed: dict[int, dict[int, Value]] = {}
+        # Added to `m` last, so that a stage made within `with m.If` is not put under its condition.
+        self._statements: dict[str, list[Any]] = {"comb": [], "sync": []}
+
+        self.pixel = self.register(
+            "pixel", lambda x: x, Timed(self.i.p.pixel, 0), span=(pixel.low, pixel.high)
+        )
+        self.first, self.last, self.inside = (
+            self.register(name, lambda x: x, Timed(self.i.p[name], 0)) for name in ("first", "last", "inside")
+        )
+        # The one signal, with its delayed copies, that a reset clears: without it the others mean nothing.
+        self.valid = Timed(Signal(name="valid"), 1)
+        self.m.d.sync += self.valid.value.eq(self.i.valid)
+
+    def finish(self, result: Timed, inside: Timed, lag: int) -> None:
+        """Put out `result`, which belongs to the pixel `lag` lines up and counts where `inside` is high."""
+        self.lag, self.latency = lag, max(result.cycle, inside.cycle)
+        o = self.o
+        ports = (o.valid, o.p.pixel, o.p.first, o.p.last, o.p.inside)
+        for port, source in zip(ports, (self.valid, result, self.first, self.last, inside), strict=True):
+            self.m.d.comb += port.eq(self.at(source, self.latency))
+
+    def elaborate(self, platform: Any) -> Module:
+        for domain, statements in self._statements.items():
+            self.m.d[domain] += statements
+        return self.m
+
+    def wire(self, name: str, logic: Callable[..., Value], *operands: Timed, span: Span = (0, 1)) -> Timed:
+        """`logic` of the operands, as soon as all are there. `span` sets the result's width."""
+        return self._apply("comb", name, logic, operands, span)
+
+    def register(
+        self, name: str, logic: Callable[..., Value], *operands: Timed, span: Span = (0, 1)
+    ) -> Timed:
+        """As `wire`, a cycle later."""
+        return self._apply("sync", name, logic, operands, span)
+
+    def _apply(
+        self, domain: str, name: str, logic: Callable[..., Value], operands: tuple[Timed, ...], span: Span
+    ) -> Timed:
+        cycle = max(operand.cycle for operand in operands)
+        # At least one bit: Verilog has no empty signals.
+        result = Signal(range(span[0], max(span[1], 1) + 1), name=name, reset_less=True)
+        self._statements[domain].append(result.eq(logic(*(self.at(operand, cycle) for operand in operands))))
+        return Timed(result, cycle + (domain == "sync"), span)
+
+    def at(self, timed: Timed, cycle: int) -> Value:
+        """The value as it is at a later cycle. Delays of one signal share their registers."""
+        wait = cycle - timed.cycle
+        assert wait >= 0
+        copies = self._delayed.setdefault(id(timed.value), {0: timed.value})
+        done = max(each for each in copies if each <= wait)
+        while done < wait:
+            source = copies[done]
+            if wait - done >= _RAM_DELAY and len(source) >= 8:
+                source, done = self._ring(source, wait - done - 1), wait - 1
+            done += 1
+            copies[done] = Signal.like(timed.value, name_suffix=f"_d{done}")
+            self._statements["sync"].append(copies[done].eq(source))
+        return copies[wait]
+
+    def _ring(self, value: Value, cycles: int) -> Value:
+        memory = Memory(shape=value.shape(), depth=cycles, init=[])
+        self.m.submodules += memory
+        write, read = memory.write_port(), memory.read_port()
+        self._statements["sync"] += [
+            read.addr.eq(Mux(read.addr == cycles - 1, 0, read.addr + 1)),
+            write.addr.eq(read.addr),
+        ]
+        self._statements["comb"] += [write.data.eq(value), write.en.eq(1)]
+        return read.data
+
+    def look_up(self, name: str, table: list[int], index: Timed) -> Timed:
+        """A ROM."""
+        span = (min(table), max(table))
+        memory = Memory(shape=range(span[0], span[1] + 1), depth=len(table), init=table)
+        self.m.submodules[f"{name}_table"] = memory
+        read = memory.read_port()
+        self._statements["comb"].append(read.addr.eq(index.value))
+        # A block RAM's output is slow, and leaves time for no logic.
+        return self.register(name, lambda x: x, Timed(read.data, index.cycle + 1), span=span)

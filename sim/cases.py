@@ -1,0 +1,155 @@
+"""The bench's tests as data: what to send a core, how to stall it, and what must come back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from amacrine.models.fixed_point import Q
+from amacrine.sim.beats import LAST, USER, Beats, framed, lines, repaired
+from amacrine.sim.design import Design
+
+# The output words for a sequence of frames of input words, starting from a reset.
+Golden = Callable[[list[Beats]], list[Beats]]
+
+# A minute under Verilator. A larger frame is cut to this many pixels.
+_WHOLE_FRAME_PIXELS = 1920 * 1080
+
+
+@dataclass
+class Burst:
+    """Beats of one frame size, sent without waiting for the results in between."""
+
+    width: int
+    height: int
+    beats: Beats
+    # The shares of cycles in which the source and the sink stall.
+    idle: float = 0
+    back_pressure: float = 0
+    # The sink takes nothing for as long as a frame would last, so that every buffer fills.
+    blocked: bool = False
+    # Reset the core after this many cycles, whatever it is doing, or else after the burst.
+    reset_at: int | None = None
+    reset_after: bool = False
+    # Filled in from the model: the output frames, and the state of `frame_error` after them.
+    expected: list[Beats] = field(default_factory=list)
+    error: bool = False
+
+
+def cases(
+    design: Design, pixel: Q, golden: Golden, seed: int, *, whole_frame: bool
+) -> dict[str, list[Burst]]:
+    """Each test's bursts. Most use small frames, by writing the core's size registers."""
+    make = _Stimulus(design, pixel, seed)
+    burst, width, height = make.burst, *make.size(13, 6)
+    kinds = _Stimulus.KINDS
+    tests = {
+        "frames_follow_back_to_back_at_one_pixel_a_clock": [burst(width, height, *kinds)],
+        "stalls_on_either_side_change_no_bit": [
+            burst(width, height, "noise", "binary", idle=idle, back_pressure=back_pressure)
+            for idle, back_pressure in ((0.6, 0), (0, 0.6), (0.3, 0.3))
+        ],
+        "frames_work_down_to_one_pixel": [
+            burst(w, h, "noise", "noise", idle=0.2, back_pressure=0.2)
+            for w, h in ((1, 1), (2, 3), (5, 1), (1, 4))
+        ],
+        "a_frame_larger_than_the_window_is_exact": [
+            burst(*(design.latency_lines + extra for extra in (12, 2)), "patches")
+        ],
+        "the_tallest_frame_survives_a_blocked_sink": [
+            burst(2 + make.buffered // design.height, design.height, "noise", blocked=True)
+        ],
+        "the_widest_frame_survives_a_blocked_sink": [
+            burst(design.width, 2 + make.buffered // design.width, "noise", blocked=True)
+        ],
+        "bad_framing_is_repaired_and_flagged": [
+            Burst(width, height, beats, idle=0.2, back_pressure=0.2, reset_after=True)
+            for beats in make.faults(width, height)
+        ],
+        "a_reset_in_mid_frame_leaves_no_trace": [
+            *(
+                burst(width, height, "noise", reset_at=cycle)
+                for cycle in (width * height // 2 + 1, design.cycles(width, height) - width * height // 2)
+            ),
+            burst(width, height, "noise"),
+        ],
+    }
+    if whole_frame:
+        rows = _WHOLE_FRAME_PIXELS // design.width
+        tests["a_whole_frame_is_exact"] = [burst(design.width, rows, "patches", back_pressure=0.05)]
+    for bursts in tests.values():
+        _expect(bursts, pixel, golden)
+    return tests
+
+
+def _expect(bursts: list[Burst], pixel: Q, golden: Golden) -> None:
+    since_reset: list[Beats] = []
+    error = False
+    for burst in bursts:
+        frames, faulty = repaired(burst.beats, burst.width, burst.height)
+        since_reset += [frame & np.uint64(pixel.high) for frame in frames]
+        burst.expected = golden(since_reset)[-len(frames) :]
+        burst.error = error = error or faulty
+        if burst.reset_after or burst.reset_at is not None:
+            since_reset, error = [], False
+
+
+class _Stimulus:
+    KINDS = ("noise", "checkerboard", "white", "black", "binary")
+
+    def __init__(self, design: Design, pixel: Q, seed: int) -> None:
+        self._design, self._pixel, self._random = design, pixel, np.random.default_rng(seed)
+        # More pixels than the shell's two FIFOs hold, if their depths were each rounded up twofold.
+        self.buffered = 4 * (design.width + design.latency_cycles)
+
+    def size(self, width: int, height: int) -> tuple[int, int]:
+        return min(width, self._design.width), min(height, self._design.height)
+
+    def burst(self, width: int, height: int, *kinds: str, **manner: Any) -> Burst:
+        width, height = self.size(width, height)
+        return Burst(
+            width, height, np.concatenate([self._frame(kind, width, height) for kind in kinds]), **manner
+        )
+
+    def faults(self, width: int, height: int) -> list[Beats]:
+        """Streams with one fault each and then a good frame, as far as the size allows the fault."""
+
+        def frame(rows: int = height) -> Beats:
+            return self._frame("noise", width, rows)
+
+        def with_line(index: int, length: int) -> Beats:
+            rows = lines(frame() & ~USER)
+            rows[index] = self._frame("noise", max(length, 1), 1) & ~USER
+            rows[0][0] |= USER
+            return np.concatenate(rows)
+
+        streams = [
+            frame()[1:],  # no start: dropped, and no fault
+            with_line(0, width // 2),
+            with_line(-1, width - 1),
+            with_line(height // 2, width + 3),
+            with_line(-1, width + 1),
+            frame(max(height - 2, 1)),
+            frame(height + 2),
+            frame()[: width * height // 2 + 2],
+            frame() & ~LAST,
+        ]
+        return [np.concatenate([stream, frame()]) for stream in streams]
+
+    def _frame(self, kind: str, width: int, height: int) -> Beats:
+        random, bits, shape = self._random, self._pixel.bits, (height, width)
+        y, x = np.indices(shape)
+        # Half the pixels have their size drawn too, so that the dark end is well covered.
+        noise = random.integers(0, 1 << bits, shape) >> random.integers(-bits, bits, shape).clip(0)
+        white = self._pixel.high
+        words = {
+            "noise": noise,
+            "binary": random.integers(0, 2, shape) * white,
+            "checkerboard": (x + y) % 2 * white,
+            "white": np.full(shape, white),
+            "black": np.zeros(shape, int),
+            "patches": np.where(y < height // 3, noise, (x < width // 2) * white),
+        }[kind]
+        # The core must ignore the bits that pad a pixel to whole bytes.
+        return framed(words | random.integers(0, 1 << self._pixel.padded_bits - bits, shape) << bits)

@@ -1,0 +1,5 @@
+import sys
+
+from amacrine.cli import main
+
+sys.exit(main())

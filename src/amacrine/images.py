@@ -1,0 +1,103 @@
+"""Image files in, and results out."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from amacrine.files import PathLike
+from amacrine.models.errors import InputError
+from amacrine.models.pixels import TOO_LARGE, grey
+
+Image = ArrayLike | PathLike
+
+NUMBER_FORMATS = (".npy", ".pfm", ".tiff", ".tif")
+PICTURE_FORMAT = ".png"
+
+
+def read_image(image: Image) -> NDArray[Any]:
+    """A file or an array as a checked grey array of the same depth, turned as its EXIF tag says."""
+    if not isinstance(image, str | os.PathLike):
+        return grey(image)
+    with blaming(image):
+        try:
+            return grey(_load_array(image) if Path(image).suffix.lower() == ".npy" else _decode(image))
+        except OSError as error:
+            raise InputError(f"{error.strerror}; check the path") from None
+
+
+@contextmanager
+def blaming(*images: Image) -> Iterator[None]:
+    """Put the names of those images that are files before any complaint about input."""
+    try:
+        yield
+    except InputError as error:
+        names = [os.fspath(image) for image in images if isinstance(image, str | os.PathLike)]
+        raise InputError(f"{', '.join(names)}: {error}" if names else str(error)) from None
+
+
+def _load_array(path: PathLike) -> NDArray[Any]:
+    try:
+        # Mapped, so that its size is checked before memory is spent on it.
+        return np.lib.format.open_memmap(path, "r")
+    except ValueError as error:
+        raise InputError(
+            f"not a whole .npy file of numbers ({error}); save it again with numpy.save"
+        ) from None
+
+
+def _decode(path: PathLike) -> NDArray[Any]:
+    import cv2
+
+    content = np.frombuffer(Path(path).read_bytes(), np.uint8)
+    if not content.size:
+        raise InputError("the file is empty; save or copy it again")
+    try:
+        image = cv2.imdecode(content, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
+    except cv2.error as error:
+        if "CV_IO_MAX_IMAGE" in str(error):
+            raise InputError(f"the image is too large; {TOO_LARGE}") from None
+        image = None
+    if image is None:
+        raise InputError(
+            "the file is damaged, cut short or no image; use PNG, JPEG, TIFF, BMP, PNM, PFM or .npy"
+        )
+    return (
+        cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+        if image.ndim == 3 and image.dtype in (np.uint8, np.uint16)
+        else (image[..., 2::-1] if image.ndim == 3 else image)
+    )
+
+
+def output_format(path: PathLike) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in (*NUMBER_FORMATS, PICTURE_FORMAT):
+        raise InputError(
+            f"cannot tell what to write to {path}; end its name in {PICTURE_FORMAT} for a picture, "
+            f"or in one of {', '.join(NUMBER_FORMATS)} for the numbers"
+        )
+    return suffix
+
+
+def encoded(array: NDArray[Any], suffix: str) -> bytes:
+    """An image file's bytes."""
+    import cv2
+
+    done, content = cv2.imencode(suffix, array)
+    if not done:
+        raise InputError(
+            f"a {array.shape[1]}×{array.shape[0]} result does not fit a {suffix} file; write .npy"
+        )
+    return content.tobytes()
+
+
+def write_numbers(path: Path, result: NDArray[Any]) -> None:
+    if output_format(path) == ".npy":
+        with path.open("wb") as file:
+            np.save(file, result)
+    else:
+        path.write_bytes(encoded(result.astype(np.float32, copy=False), output_format(path)))

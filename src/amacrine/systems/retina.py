@@ -1,0 +1,48 @@
+"""The retina's models and core, under one name."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from amacrine.models.fixed_point import Q
+from amacrine.models.retina.parameters import RetinaParameters
+from amacrine.pictures import Scale
+from amacrine.system import Array, System
+
+if TYPE_CHECKING:
+    from amacrine.hdl.pipeline import Pipeline
+
+
+class Retina(System[RetinaParameters]):
+    """Mead's resistive-grid retina: each pixel's log contrast against its surround.
+
+    Takes `space_constant`, `tolerance`, `pixel_bits` and `full_scale`; see `RetinaParameters`.
+    """
+
+    name = "retina"
+    unit = "natural-log contrast"
+    parameter_type = RetinaParameters
+
+    def float_model(self, *light: Array) -> Array:
+        from amacrine.models.retina import exact
+
+        return exact.contrast(self.parameters, *light)
+
+    def fixed_model(self, *pixels: Array) -> Array:
+        from amacrine.models.retina import fixed
+
+        return fixed.contrast(self.parameters, *pixels)
+
+    def pipeline(self, max_width: int) -> "Pipeline":
+        from amacrine.hdl.retina import RetinaPipeline
+
+        return RetinaPipeline(self.parameters, max_width)
+
+    @property
+    def result_format(self) -> Q:
+        return self.parameters.contrast_format
+
+    def scale(self, result: Array) -> Scale:
+        """Mid-grey is no contrast. The strongest pixel in a hundred may pass black or white."""
+        limit = max(float(np.quantile(np.abs(result), 0.99)), 0.05)
+        return Scale(-limit, limit)
