@@ -36,7 +36,8 @@ class RetinaPipeline(Pipeline):
         for level, dropped, span in zip(
             levels, parameters.dropped_bits, parameters.level_ranges, strict=True
         ):
-            name, products = f"level{level.spacing}", []
+            name = f"level{level.spacing}"
+            products: list[tuple[Timed, int]] = []
             if v is not None:
                 above = Column(self, f"{name}_above", v, inside, (len(SMOOTH) - 1) * level.spacing)
                 inside = above.inside

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from amaranth.hdl import Cat, Value
+from amaranth.hdl import Cat, Const, Value
 
 from amacrine.hdl.pipeline import Pipeline, Timed
 
@@ -59,7 +59,8 @@ def _add(pipe: Pipeline, name: str, low: _Term, high: _Term) -> _Term:
     def logic(a: Value, b: Value) -> Value:
         # The bits of a below b pass by the adder.
         upper = a.shift_right(gap) + b if sign > 0 else a.shift_right(gap) - b
-        joined = Cat(*(a.shift_right(bit).bit_select(0, 1) for bit in range(gap)), upper)
+        extension = a[-1] if a.shape().signed else Const(0, 1)
+        joined = Cat(a[:gap], extension.replicate(max(gap - len(a), 0)), upper)
         return joined.as_signed() if upper.shape().signed else joined
 
     return _Term(pipe.register(f"{name}_part", logic, low.value, high.value, span=span), low.shift, low.sign)

@@ -15,7 +15,7 @@ def round_shift(value: Any, bits: int) -> Any:
     return (value + ((1 << bits) >> 1)) >> bits
 
 
-def saturate(value: Any, low: int, high: int) -> Any:
+def saturate(value: Any, low: Any, high: Any) -> Any:
     """The nearest integer from `low` to `high`."""
     return np.minimum(np.maximum(value, low), high)
 

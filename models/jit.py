@@ -25,7 +25,8 @@ def kernel(function: _Function) -> _Function:
 
     A kernel cannot allocate: its caller brings the buffers, and slices then cost no reference counts.
     """
-    return cast(_Function, numba.njit(nogil=True, cache=True, error_model="numpy", _nrt=False)(function))
+    options: dict[str, Any] = {"nogil": True, "cache": True, "error_model": "numpy", "_nrt": False}
+    return cast(_Function, numba.njit(**options)(function))
 
 
 @kernel
@@ -38,8 +39,9 @@ def mirror(index: int, size: int) -> int:
 
 
 def over_tiles(work: Callable[[int, int, int, int], None], height: int, width: int) -> None:
-    """Call work(top, bottom, left, right) on tiles that cover the frame, in up to NUMBA_NUM_THREADS threads."""
-    bands = max(1, min(numba.config.NUMBA_NUM_THREADS, height, height * width // _THREAD_PIXELS))
+    """Call work(top, bottom, left, right) on tiles of the frame. NUMBA_NUM_THREADS limits threads."""
+    threads = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    bands = max(1, min(threads, height, height * width // _THREAD_PIXELS))
     strips = -(-width // _TILE_WIDTH)
 
     def band(index: int) -> None:

@@ -12,8 +12,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
-from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba import extending, types
 from numpy.typing import DTypeLike, NDArray
 
 # As many as the registers hold: 32 of 512 bits, or else 16 of 256.
@@ -36,7 +35,11 @@ class _Lanes(types.Type):
         super().__init__(f"Lanes({dtype})")
 
 
-register_model(_Lanes)(lambda manager, lanes: models.PrimitiveModel(manager, lanes, lanes.vector))
+extending.register_model(_Lanes)(
+    lambda manager, lanes: extending.models.PrimitiveModel(manager, lanes, lanes.vector)  # type: ignore[no-untyped-call]
+)
+# Numba's annotations lose an intrinsic's first argument.
+intrinsic: Callable[[Any], Callable[..., Any]] = extending.intrinsic
 
 
 def _convert(context: Any, builder: Any, value: Any, source: Any, target: _Lanes) -> Any:
@@ -100,7 +103,7 @@ def _define(function: Callable[[Any, Any], Any], signed: str, unsigned: str) -> 
 
         return left(left, right), emit
 
-    overload(function)(lambda a, b: (lambda a, b: apply(a, b)) if isinstance(a, _Lanes) else None)
+    extending.overload(function)(lambda a, b: (lambda a, b: apply(a, b)) if isinstance(a, _Lanes) else None)
 
 
 _define(operator.add, "add", "add")

@@ -95,8 +95,8 @@ class PixelParameters(Parameters):
     def light(self, image: NDArray[Any]) -> NDArray[np.float64]:
         """The image with black at 0 and white at 1. Floats may pass either end."""
         if self._is_light(image):
-            return np.divide(image, self.full_scale or 1, dtype=np.float64)
-        return np.divide(self.codes(image), self.pixel_format.high, dtype=np.float64)
+            return image.astype(np.float64) / (self.full_scale or 1)
+        return self.codes(image).astype(np.float64) / self.pixel_format.high
 
     def codes(self, image: NDArray[Any]) -> NDArray[Any]:
         """The image as a sensor of `pixel_bits` gives it, in uint8 or uint16. Nothing is clipped."""
@@ -106,10 +106,10 @@ class PixelParameters(Parameters):
             # Compared in the image's own precision, so that its printed maximum serves as a full scale.
             full_scale = self.full_scale or 1.0
             self._check_range(image, full_scale, f"set {spelled('full_scale')} to the value of white")
-            return np.rint(np.minimum(self.light(image), 1) * white).astype(storage)
-        if image.dtype == np.uint8 and white > 255:
-            return np.rint(np.arange(256) * white / 255).astype(storage)[image]
-        if image.dtype != storage or white != np.iinfo(storage).max:
+            image = np.rint(np.minimum(self.light(image), 1) * white)
+        elif image.dtype == np.uint8 and white > 255:
+            image = np.rint(np.arange(256) * white / 255).astype(storage)[image]
+        elif image.dtype != storage or white != np.iinfo(storage).max:
             self._check_range(image, white, f"raise {spelled('pixel_bits')}, or set {spelled('full_scale')}")
         return image.astype(storage, copy=False)
 

@@ -37,7 +37,7 @@ def filled(folder: Path, fill: Callable[[Path], None]) -> Path:
             lock = FileLock(folder.with_suffix(".lock")).acquire()
         except OSError as error:
             raise ToolError(
-                f"cannot write to the cache {cache_root()}: {error.strerror}; set AMACRINE_CACHE to another folder"
+                f"cannot write to {cache_root()}: {error.strerror}; set AMACRINE_CACHE to another folder"
             ) from None
         with lock:
             if not is_complete(folder):

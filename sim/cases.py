@@ -55,7 +55,7 @@ def cases(
             for w, h in ((1, 1), (2, 3), (5, 1), (1, 4))
         ],
         "a_frame_larger_than_the_window_is_exact": [
-            burst(*(design.latency_lines + extra for extra in (12, 2)), "patches")
+            burst(design.latency_lines + 12, design.latency_lines + 2, "patches")
         ],
         "the_tallest_frame_survives_a_blocked_sink": [
             burst(2 + make.buffered // design.height, design.height, "noise", blocked=True)

@@ -59,9 +59,7 @@ def stream(
         with progress.step("Simulating the Verilog", slow=False) as report:
             while transfer.received < len(output):
                 if transfer.cycles > limit:
-                    raise CheckError(
-                        f"the core hangs: {transfer.received} of {len(output)} results after {transfer.cycles} cycles"
-                    )
+                    raise CheckError(f"the core hangs after {transfer.received} of {len(output)} results")
                 library.harness_run(harness, ctypes.byref(transfer), ctypes.c_uint64(_CYCLES_A_CALL))
                 report(transfer.received / len(output))
     finally:

@@ -15,15 +15,18 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
-Floats = NDArray[np.float64]
+from amacrine.models.reproducible import Floats, cosine, gram, inner, least_squares
 
 # The centre tap of S_d, then those d and 2d away. Across and down together they sum to 2**SMOOTH_BITS.
 SMOOTH = (6, 4, 1)
 SMOOTH_BITS = 8
+# With longer weights a level's sum could pass 32 bits.
+_MOST_BITS = 17
 
 
 @dataclass(frozen=True)
@@ -60,29 +63,36 @@ class Kernel:
     weight_bits: int
     error: float
 
+    @property
+    def adders(self) -> int:
+        """About what the stencils cost in hardware: one adder a pair of taps, and one a signed digit."""
+        weights = [abs(weight) for level in self.levels for row in level.weights for weight in row if weight]
+        return sum(1 + (weight ^ 3 * weight).bit_count() for weight in weights)
+
 
 def level_count(space_constant: float) -> int:
     """The coarsest taps lie 1.25 to 2.5 space constants apart; wider ones cannot follow the decay."""
-    return max(1, math.floor(math.log2(2.5 * space_constant)) + 1)
+    return max(1, int(2.5 * space_constant).bit_length())
 
 
 @lru_cache(maxsize=256)
 def design(space_constant: float, allowed: float, least_bits: int) -> Kernel:
     """A kernel with few taps and short weights whose `error` is at most `allowed`."""
-    # The far tail alone must weigh less than what is allowed. Start a little short of that, and widen.
     levels = level_count(space_constant)
+    # The far tail alone must weigh less than what is allowed. Start a little short of that, and widen.
     tail = space_constant * math.log(0.5 / allowed)
-    for outer in range(max(1, int(tail / 2 ** (levels - 1)) - 1), 40):
-        for inner in (2, 3):
-            splines = _Splines(space_constant, [outer] + [inner] * (levels - 1))
-            if fits := list(splines.ever_sparser(allowed)):
-                for bits in range(least_bits, _MOST_BITS + 1):
-                    if (kernel := splines.quantised(fits[-1], bits)).error <= allowed:
-                        return kernel
+    for coarse, fine in product(range(max(1, int(tail / 2 ** (levels - 1)) - 1), 40), (2, 3)):
+        # On matrices this small, BLAS threads only wait for each other.
+        with threadpool_limits(1):
+            splines = _Splines(space_constant, [coarse] + [fine] * (levels - 1))
+            # The very sparsest fit may need long weights, so a few compete.
+            kernels = []
+            for fit in list(splines.ever_sparser(allowed))[-3:]:
+                longer = (splines.quantised(fit, bits) for bits in range(least_bits, _MOST_BITS + 1))
+                kernels.append(next(kernel for kernel in longer if kernel.error <= allowed))
+        if kernels:
+            return min(kernels, key=lambda kernel: kernel.adders)
     raise AssertionError(f"no kernel for a space constant of {space_constant} within {allowed}")
-
-
-_MOST_BITS = 17
 
 
 class _Splines:
@@ -108,27 +118,29 @@ class _Splines:
 
         The least absolute error comes from reweighted least squares, on pixels that thin out with distance.
         """
-        basis, target, area = self._samples()
+        samples, area = self._samples()
         kept = np.arange(len(self.taps))
-        emphasis = area / np.sqrt(np.abs(target) + 1e-9)
-        while True:
-            for _ in range(4):
-                gram = (basis * emphasis) @ basis.T
+        emphasis = area / np.sqrt(np.abs(samples[-1]) + 1e-9)
+        # Errors well below the mean that is allowed all count alike.
+        floor = float(np.float32(allowed)) / 8 / area.sum()
+        while len(kept):
+            for _ in range(4 if len(kept) == len(self.taps) else 2):
+                products = gram(samples * np.sqrt(emphasis))
                 # The ridge picks one answer where a level can stand in for the one above it.
-                inverse = np.linalg.inv(gram + 1e-6 * np.diag(np.diag(gram)))
-                fit = inverse @ (basis @ (emphasis * target))
-                pull = inverse @ self.mass[kept]
-                fit += pull * (1 - self.mass[kept] @ fit) / (self.mass[kept] @ pull)
-                emphasis = area / (np.abs(fit @ basis - target) + 0.1 * allowed / area.sum())
+                fit, inverse = least_squares(products + 1e-6 * np.diag(np.diag(products)))
+                mass = self.mass[kept]
+                pull = inner(inverse, mass[:, None])
+                fit += pull * (1 - inner(mass, fit)) / inner(mass, pull)
+                emphasis = area / (np.abs(inner(samples[:-1], fit[:, None]) - samples[-1]) + floor)
             weights = np.zeros(len(self.taps))
             weights[kept] = fit
-            if self.quantised(weights, _MOST_BITS).error > allowed:
+            error = self.quantised(weights, _MOST_BITS).error
+            if error <= allowed:
+                yield weights
+            elif error > 1.2 * allowed:
                 return
-            yield weights
-            loss = np.where(kept == self.centre, np.inf, fit**2 / np.diag(inverse))
-            if len(kept) == 1:
-                return
-            kept, basis = (np.delete(each, loss.argmin(), axis=0) for each in (kept, basis))
+            cheapest = np.where(kept == self.centre, np.inf, fit * fit / np.diag(inverse)).argmin()
+            kept, samples = np.delete(kept, cheapest), np.delete(samples, cheapest, axis=0)
 
     def quantised(self, weights: Floats, bits: int) -> Kernel:
         whole = np.rint(weights * 2**bits)
@@ -141,15 +153,15 @@ class _Splines:
         # The worst image is white where the kernel is too strong, and black elsewhere.
         error = (np.maximum(response / 2**bits - self.green, 0) * self.copies).sum()
 
-        levels = []
+        levels: list[Level] = []
         for spacing, stencil in zip(self.spacings, stencils, strict=True):
             if levels or stencil.any():
                 size = 1 + np.flatnonzero(stencil.any(axis=0)).max(initial=0)
                 levels.append(Level(spacing, tuple(map(tuple, stencil[:size, :size].astype(int).tolist()))))
         return Kernel(tuple(levels), bits, float(error))
 
-    def _samples(self) -> tuple[Floats, Floats, Floats]:
-        """For pixels of one octant: each weight's share, the true kernel, and the area that they stand for."""
+    def _samples(self) -> tuple[Floats, Floats]:
+        """For pixels of one octant: a row for each weight, then the true kernel; and their areas."""
         edges = [0]
         while edges[-1] < len(self.green):
             edges.append(min(len(self.green), edges[-1] + 1 + edges[-1] // 16))
@@ -161,7 +173,7 @@ class _Splines:
         for level, i, j in self.taps:
             first, second = self.profiles[level][[i, j]]
             basis.append(first[y] * second[x] + (i != j) * second[y] * first[x])
-        return np.array(basis), self.green[y, x], area
+        return np.array([*basis, self.green[y, x]]), area
 
 
 def _copies(size: int) -> Floats:
@@ -174,11 +186,15 @@ def _green(space_constant: float, size: int) -> Floats:
     """A quadrant of v for a unit of u at the origin, summed from the grid's cosine modes."""
     # With this many modes the nearest image of the source is over 20 space constants away.
     modes = size + math.ceil(10 * space_constant) + 4
-    angle = np.pi * (np.arange(modes) + 0.5) / modes
-    curvature = 2 - 2 * np.cos(angle)
-    waves = np.cos(np.outer(np.arange(size), angle)) / modes
-    green: Floats = waves @ (1 / (1 + space_constant**2 * np.add.outer(curvature, curvature))) @ waves.T
-    return green
+    half_turns = (np.arange(modes) + 0.5) / modes
+    square = space_constant * space_constant
+    # Across the rows each mode decays as it would along a line of resistors with this much leak.
+    leak = 1 + square * (2 - 2 * cosine(half_turns))
+    root = np.sqrt(leak * (leak + 4 * square))
+    decay = 2 * square / (leak + 2 * square + root)
+    down = np.cumprod([1 / (root * modes)] + [decay] * (size - 1), axis=0)
+    across = cosine(np.outer(half_turns, np.arange(size)))
+    return np.array([inner(row[:, None], across) for row in down])
 
 
 def _profiles(radius: int, spacing: int, size: int) -> Floats:

@@ -62,7 +62,7 @@ class RetinaParameters(PixelParameters):
         # An error in u counts twice, at the centre and in the surround, and the kernel's own error
         # multiplies it. Then v is rounded once a level.
         table = (step / 2 + _PIXEL_ERROR) * 2 * (1 + self.tolerance / SPAN)
-        return table + step / 2 * (1 + (level_count(self.space_constant) - 1) / 2**self.guard_bits)
+        return table + step / 2 * (1 + (level_count(self.space_constant) - 1) / (1 << self.guard_bits))
 
     @property
     def log_table(self) -> NDArray[np.int16]:

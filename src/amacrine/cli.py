@@ -31,7 +31,7 @@ class _Answer:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    # OpenCV reads both as it loads. It then refuses a huge image from its header, and leaves the talking to us.
+    # OpenCV reads both as it loads. It then refuses a huge image from its header, and prints nothing.
     os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(MAX_PIXELS))
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
     for stop in (signal.SIGTERM, signal.SIGHUP):
@@ -153,7 +153,7 @@ def _parameters(options: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name, value in vars(options).items() if name in names and value is not None}
 
 
-def _size(options: argparse.Namespace) -> dict[str, int]:
+def _size(options: argparse.Namespace) -> dict[str, Any]:
     return {side: value for side in ("width", "height") if (value := getattr(options, side)) is not None}
 
 

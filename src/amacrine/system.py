@@ -66,7 +66,7 @@ class System(ABC, Generic[_Parameters]):
 
     @abstractmethod
     def fixed_model(self, *pixels: Array) -> Array:
-        """The core's result for integer pixels, in the same unit, and so in whole steps of `result_format`."""
+        """The core's result for integer pixels, in the same unit: whole steps of `result_format`."""
 
     @abstractmethod
     def pipeline(self, max_width: int) -> "Pipeline":
@@ -92,7 +92,7 @@ class System(ABC, Generic[_Parameters]):
         return self.simulate(*images, backend=backend).result
 
     def simulate(self, *images: Image, backend: str | None = None, output: PathLike | None = None) -> Run:
-        """As `run`, with the time and cycles taken. `output` gets the numbers, or a picture if it is a PNG."""
+        """As `run`, with the time and cycles taken. `output` gets the numbers, or as a PNG a picture."""
         if output is None:
             return self._simulate(images, backend)
         path = Path(output)
@@ -114,7 +114,7 @@ class System(ABC, Generic[_Parameters]):
         height: int = DEFAULT_HEIGHT,
         name: str | None = None,
     ) -> "Core":
-        """Write a core for frames of up to that size. `name` is its top module, by default amacrine_SYSTEM."""
+        """Write a core for frames up to that size. Its top module is `name`, or else amacrine_SYSTEM."""
         from amacrine.cores import generate
 
         return generate(self, folder, width, height, name)

@@ -23,7 +23,7 @@ def list_systems() -> dict[str, dict[str, Any]]:
             "backends": list(system.backends),
             "parameters": {
                 parameter: {"default": default, "allowed": bounds.allowed, "help": bounds.help}
-                for parameter, (default, bounds) in system.parameter_type.declared().items()  # type: ignore[misc]
+                for parameter, (default, bounds) in system.parameter_type.declared().items()
             },
         }
         for name, system in SYSTEMS.items()

@@ -1,0 +1,39 @@
+# Needs only Python 3.11 or later. Everything else goes into .venv and the user's cache.
+PYTHON ?= $(shell for each in python3 python3.11 python3.12 python3.13 python3.14; do \
+	$$each -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$each && break; done)
+BIN := .venv/bin
+# A folder of photographs for the benchmarks. Without one they use scikit-image's.
+DATA ?=
+
+.PHONY: demo test lint benchmark benchmark-hardware clean
+
+demo: .venv/installed
+	$(BIN)/amacrine demo
+
+test: .venv/installed-dev
+	$(BIN)/python -m pytest -n auto --dist worksteal
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmark: .venv/installed
+	$(BIN)/python benchmarks/software.py $(DATA)
+	$(BIN)/python benchmarks/simulation.py
+
+benchmark-hardware: .venv/installed
+	$(BIN)/python benchmarks/hardware.py
+
+clean:
+	rm -rf .venv build
+
+.venv/installed: pyproject.toml
+	$(if $(PYTHON),,$(error Python 3.11 or later is not on PATH; install it, or set PYTHON))
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@
