@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from amaranth.hdl import Module, Mux, Signal, Value
+from amaranth.hdl import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
@@ -20,6 +20,8 @@ Span = tuple[int, int]
 
 # A word that waits this many cycles is cheaper in a RAM than in registers.
 _RAM_DELAY = 24
+# A flag's delays share registers this long, which a simulator shifts in one step. Synthesis trims them.
+_CHAIN = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +111,14 @@ class Pipeline(wiring.Component):
         done = max(each for each in copies if each <= wait)
         while done < wait:
             source = copies[done]
+            if len(source) == 1:
+                chain = Signal(
+                    _CHAIN, name=f"{timed.value.name}_from{done}", reset_less=timed.value.reset_less
+                )
+                self._statements["sync"].append(chain.eq(Cat(source, chain)))
+                copies |= enumerate(chain, done + 1)
+                done += _CHAIN
+                continue
             if wait - done >= _RAM_DELAY and len(source) >= 8:
                 source, done = self._ring(source, wait - done - 1), wait - 1
             done += 1

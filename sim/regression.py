@@ -87,33 +87,38 @@ def regress(
     return outcomes
 
 
-def _simulate(
-    design: Design, cases: dict[str, list[Burst]], simulator: str, seed: int, work: Path, *, waves: bool
-) -> list[Outcome]:
+def cocotb_environment(design: Design, simulator: str, module: str) -> dict[str, str]:
+    """What a simulator needs in order to run a module's cocotb tests in this Python."""
     libpython = find_libpython()
     if libpython is None:
-        raise ToolError(
-            "cocotb needs libpython, and this Python has none; install your system's libpython3 package"
-        )
-    command = SIMULATORS[simulator](design, work, waves)
-    (work / "cases.pickle").write_bytes(pickle.dumps((design, cases)))
-    results, log = work / "bench.xml", work / "bench.log"
+        raise ToolError("cocotb needs libpython, and this Python has none; install your system's libpython3")
+    libraries = filter(None, [str(config.libs_dir), os.environ.get("LD_LIBRARY_PATH")])
     # A filter left in the user's environment must not thin out the tests.
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("COCOTB_")} | {
-        "AMACRINE_CASES": "cases.pickle",
-        "COCOTB_TEST_MODULES": "amacrine.sim.bench",
+    return {name: value for name, value in os.environ.items() if not name.startswith("COCOTB_")} | {
+        "COCOTB_TEST_MODULES": module,
         "COCOTB_TOPLEVEL": design.top,
-        "COCOTB_RANDOM_SEED": str(seed),
-        "COCOTB_RESULTS_FILE": results.name,
         "COCOTB_TRUST_INERTIAL_WRITES": str(int(simulator == "verilator")),
         "COCOTB_REWRITE_ASSERTION_FILES": "",
         "GPI_USERS": f"{libpython};{config.pygpi_entry_point()}",
         "PYGPI_PYTHON_BIN": sys.executable,
         "PYTHONPATH": os.pathsep.join(str(Path(each).absolute()) for each in sys.path),
-        "LD_LIBRARY_PATH": os.pathsep.join(
-            filter(None, [str(config.libs_dir), os.environ.get("LD_LIBRARY_PATH")])
-        ),
+        "LD_LIBRARY_PATH": os.pathsep.join(libraries),
     }
+
+
+def _simulate(
+    design: Design, cases: dict[str, list[Burst]], simulator: str, seed: int, work: Path, *, waves: bool
+) -> list[Outcome]:
+    plan, results, log = work / "cases.pickle", work / "bench.xml", work / "bench.log"
+    plan.write_bytes(pickle.dumps((design, cases)))
+    results.unlink(missing_ok=True)
+    environment = cocotb_environment(design, simulator, "amacrine.sim.bench")
+    environment |= {
+        "AMACRINE_CASES": plan.name,
+        "COCOTB_RANDOM_SEED": str(seed),
+        "COCOTB_RESULTS_FILE": results.name,
+    }
+    command = SIMULATORS[simulator](design, work, waves)
     with progress.step(
         f"{'Recording the failure' if waves else 'Running the bench'} under {simulator}"
     ) as report:

@@ -34,8 +34,12 @@ class Page(HTMLParser):
         attributes = dict(attributes)
         assert "href" not in attributes
         if "src" in attributes:
-            content = base64.b64decode(attributes["src"].removeprefix("data:image/png;base64,"), validate=True)
-            self.pictures[attributes["alt"]] = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
+            content = base64.b64decode(
+                attributes["src"].removeprefix("data:image/png;base64,"), validate=True
+            )
+            self.pictures[attributes["alt"]] = cv2.imdecode(
+                np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED
+            )
 
     def handle_data(self, data):
         self.text += data
@@ -77,7 +81,9 @@ def test_compare_measures_all_inputs_and_keeps_their_names_as_text(cli, tmp_path
     np.save(tmp_path / name, images[1])
     found = cli("compare", "retina", "photo.png", name, "-o", "out", "--json")
 
-    errors = np.concatenate([(Retina().run(each) - Retina().run(each, backend="float")).ravel() for each in images])
+    errors = np.concatenate(
+        [(Retina().run(each) - Retina().run(each, backend="float")).ravel() for each in images]
+    )
     assert found["max_error"] == pytest.approx(np.abs(errors).max())
     assert found["rms_error"] == pytest.approx(np.sqrt(np.mean(errors**2)))
     page = Page(tmp_path / "out" / "report.html")
@@ -145,15 +151,26 @@ def test_ctrl_c_leaves_no_simulator_and_no_output(tmp_path):
     scratch = tmp_path / "scratch"
     scratch.mkdir()
     command = [sys.executable, "-m", "amacrine", "verify", "retina", "--sim", "icarus", "-o", "out"]
-    manner = {"cwd": tmp_path, "env": os.environ | {"TMPDIR": str(scratch)}, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **manner) as ours:
+    manner = {
+        "cwd": tmp_path,
+        "env": os.environ | {"TMPDIR": str(scratch)},
+        "stderr": subprocess.PIPE,
+        "text": True,
+    }
+    with subprocess.Popen(
+        command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **manner
+    ) as ours:
         deadline = time.monotonic() + 300
         while not list(scratch.glob("*/bench.log")):
             assert ours.poll() is None
             assert time.monotonic() < deadline
             time.sleep(0.1)
         time.sleep(0.5)
-        children = [pid for file in Path(f"/proc/{ours.pid}/task").glob("*/children") for pid in file.read_text().split()]
+        children = [
+            pid
+            for file in Path(f"/proc/{ours.pid}/task").glob("*/children")
+            for pid in file.read_text().split()
+        ]
         ours.send_signal(signal.SIGINT)
         assert ours.communicate(timeout=20)[1].endswith("amacrine: interrupted\n")
     assert ours.returncode == 130

@@ -25,7 +25,9 @@ def core(tmp_path):
 
 def run(tool, *arguments, cwd):
     found = toolchain.find(tool)
-    done = subprocess.run([found.path, *arguments], cwd=cwd, env=found.environment, capture_output=True, text=True)
+    done = subprocess.run(
+        [found.path, *arguments], cwd=cwd, env=found.environment, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
     assert not done.stderr
 
@@ -44,7 +46,9 @@ def test_a_folder_passes_whatever_its_path(core):
 
 @pytest.mark.parametrize(("width", "height"), [(1, 1), (2, 9), (9, 1)])
 def test_the_smallest_cores_pass(width, height):
-    assert Retina(space_constant=0.25, tolerance=0.5, pixel_bits=16).verify(width, height, sim="icarus").passed
+    assert (
+        Retina(space_constant=0.25, tolerance=0.5, pixel_bits=16).verify(width, height, sim="icarus").passed
+    )
 
 
 def test_a_core_of_format_1_still_passes(tmp_path):
@@ -71,7 +75,11 @@ def test_one_changed_operator_fails_with_its_pixel_and_a_waveform(cli, core, sim
     [
         (r"u_lines_0\[[^\]]*\] <=", "u_lines_0[0] <=", "on a valid beat"),
         (r"\.o__ready\(m_axis_tready\)", ".o__ready(1'b1)", "a stalled beat changed"),
-        (r"\.o__ready\(m_axis_tready\)", ".o__ready(1'b0)", "a stalled beat|tlast|tuser|expected|nothing came"),
+        (
+            r"\.o__ready\(m_axis_tready\)",
+            ".o__ready(1'b0)",
+            "a stalled beat|tlast|tuser|expected|nothing came",
+        ),
         (r"\.error\(frame_error\)", ".error()", "frame_error"),
         (r"= ~ aresetn", "= 1'b0", "in reset"),
     ],
@@ -168,4 +176,6 @@ def test_synthesis_puts_line_buffers_in_block_ram(cli, tmp_path):
 
 def test_a_core_that_does_not_fit_names_the_resource(cli, tmp_path):
     Retina(space_constant=0.25, tolerance=0.1).generate(tmp_path / "core", 16384, 8)
-    assert "block RAMs, and the ecp5-25f has 56" in cli("synth", "core", "--device", "ecp5-25f", code=1).stderr
+    assert (
+        "block RAMs, and the ecp5-25f has 56" in cli("synth", "core", "--device", "ecp5-25f", code=1).stderr
+    )

@@ -62,7 +62,9 @@ def test_a_saved_picture_gives_the_clean_ones_result(name, photograph, tmp_path)
     np.testing.assert_allclose(retina.run(tmp_path / name, backend="float"), expected, atol=1e-6)
 
 
-@pytest.mark.parametrize(("dtype", "white", "suffix"), [("u1", 255, ".png"), ("u2", 65535, ".png"), ("f4", 1, ".pfm")])
+@pytest.mark.parametrize(
+    ("dtype", "white", "suffix"), [("u1", 255, ".png"), ("u2", 65535, ".png"), ("f4", 1, ".pfm")]
+)
 def test_colours_weigh_as_in_bt601_from_files_and_arrays(dtype, white, suffix, tmp_path):
     red_green_blue = (np.eye(3)[None] * white).astype(dtype)
     cv2.imwrite(str(tmp_path / f"colour{suffix}"), red_green_blue[..., ::-1])
@@ -160,4 +162,6 @@ def test_a_huge_image_is_refused_from_its_header(cli, tmp_path):
 
     header = chunk(b"IHDR" + struct.pack(">IIBBBBB", 20000, 20000, 8, 0, 0, 0, 0))
     (tmp_path / "huge.png").write_bytes(b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDATx") + chunk(b"IEND"))
-    assert "huge.png: the image is too large" in cli("run", "retina", "huge.png", "-o", "out.npy", code=2).stderr
+    assert (
+        "huge.png: the image is too large" in cli("run", "retina", "huge.png", "-o", "out.npy", code=2).stderr
+    )

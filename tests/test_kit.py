@@ -29,7 +29,11 @@ def test_model_and_hardware_round_and_saturate_alike_for_every_input(signed):
             context.set(value, number)
             for bits in range(8):
                 nearest = math.floor(Fraction(number, 2**bits) + Fraction(1, 2))
-                assert context.get(hardware.round_shift(value, bits)) == model.round_shift(number, bits) == nearest
+                assert (
+                    context.get(hardware.round_shift(value, bits))
+                    == model.round_shift(number, bits)
+                    == nearest
+                )
             for low, high in ((-8, 7), (0, 15), (3, 40), (-64, 63), (-5, -2)):
                 limited = sorted((low, number, high))[1]
                 assert context.get(hardware.saturate(value, low, high)) == limited
@@ -59,7 +63,9 @@ def scan(pipe, frames, gap):
 
         for frame in frames:
             height, width = frame.shape
-            for y, line in enumerate(np.pad(frame, ((0, max(pipe.lag, 1)), (0, 0)), constant_values=99).tolist()):
+            for y, line in enumerate(
+                np.pad(frame, ((0, max(pipe.lag, 1)), (0, 0)), constant_values=99).tolist()
+            ):
                 context.set(pipe.i.valid, 1)
                 for x, pixel in enumerate(line):
                     ends = {"first": x == 0, "last": x == width - 1}
@@ -87,7 +93,9 @@ def test_every_tap_of_a_window_mirrors_at_the_borders(data, radius, right, gap):
 
     pipe = Pipeline(PIXEL, PIXEL, max_width=9)
     column = Column(pipe, "column", pipe.pixel, pipe.inside, radius)
-    pipe.finish(row(pipe, "row", column.taps[radius - down], abs(right))[-1][right > 0], column.inside, radius)
+    pipe.finish(
+        row(pipe, "row", column.taps[radius - down], abs(right))[-1][right > 0], column.inside, radius
+    )
 
     padded = [np.pad(frame, 7, "symmetric") for frame in frames]
     expected = [each[7 + down :, 7 + right :][:h, :w] for each, (h, w) in zip(padded, shapes, strict=True)]

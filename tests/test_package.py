@@ -16,7 +16,10 @@ LAYERS = ("models", "hdl", "sim")
 
 def test_a_wheel_built_from_the_sdist_holds_every_source_file(tmp_path):
     copy = shutil.copytree(
-        ROOT, tmp_path / "copy", symlinks=True, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
+        ROOT,
+        tmp_path / "copy",
+        symlinks=True,
+        ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__"),
     )
     subprocess.run([sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path, copy], check=True)
     with zipfile.ZipFile(*tmp_path.glob("*.whl")) as wheel:
@@ -34,7 +37,9 @@ def test_imports_run_one_way(layer):
     imported = {
         name
         for file in (ROOT / layer).rglob("*.py")
-        for name in re.findall(r"^\s*(?:from|import) (amacrine\b\.?\w*|amaranth)", file.read_text(), re.MULTILINE)
+        for name in re.findall(
+            r"^\s*(?:from|import) (amacrine\b\.?\w*|amaranth)", file.read_text(), re.MULTILINE
+        )
     }
     allowed = {f"amacrine.{each}" for each in LAYERS[: LAYERS.index(layer) + 1]}
     assert imported - allowed == ({"amaranth"} if layer == "hdl" else set())

@@ -132,7 +132,10 @@ def test_the_weights_are_the_same_with_another_processors_blas_and_vector_code()
         "print([design(0.25 + n / 7, 0.0023, 11).levels for n in range(50)])"
     )
     oldest = {"OPENBLAS_CORETYPE": "Nehalem", "NPY_DISABLE_CPU_FEATURES": "X86_V3 X86_V4"}
-    here, there = (subprocess.check_output([sys.executable, "-c", script], env=os.environ | each) for each in ({}, oldest))
+    here, there = (
+        subprocess.check_output([sys.executable, "-c", script], env=os.environ | each)
+        for each in ({}, oldest)
+    )
     assert here == there
 
 

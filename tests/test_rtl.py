@@ -23,7 +23,11 @@ def test_a_photograph_is_exact_at_one_pixel_a_clock(photograph):
 
 
 @settings(max_examples=60)
-@given(st.integers(1, 100) | st.integers(1, 4), st.integers(1, 100) | st.integers(1, 4), st.sampled_from([2, 256]))
+@given(
+    st.integers(1, 100) | st.integers(1, 4),
+    st.integers(1, 100) | st.integers(1, 4),
+    st.sampled_from([2, 256]),
+)
 def test_any_frame_size_is_exact(height, width, levels):
     pixels = np.random.default_rng(width).integers(0, levels, (height, width)) * (255 // (levels - 1))
     assert_same(Retina(), pixels.astype(np.uint8))
@@ -58,7 +62,9 @@ def test_any_stream_gives_the_repaired_frames_under_any_stalls(width, height, id
     design = cached_core(retina, 2048, 65535).design()
     stalls = {"idle": idle, "back_pressure": back_pressure, "seed": seed}
     output, _ = native.stream(design, beats, width, height, len(frames), **stalls)
-    np.testing.assert_array_equal(output, np.concatenate([framed(golden_words(retina, each)) for each in frames]))
+    np.testing.assert_array_equal(
+        output, np.concatenate([framed(golden_words(retina, each)) for each in frames])
+    )
 
 
 def test_repair_pads_with_zeros_and_cuts():

@@ -194,7 +194,10 @@ def _green(space_constant: float, size: int) -> Floats:
     decay = 2 * square / (leak + 2 * square + root)
     down = np.cumprod([1 / (root * modes)] + [decay] * (size - 1), axis=0)
     across = cosine(np.outer(half_turns, np.arange(size)))
-    return np.array([inner(row[:, None], across) for row in down])
+    green = np.zeros((size, size))
+    for mode in range(modes):
+        green += np.outer(down[:, mode], across[mode])
+    return green
 
 
 def _profiles(radius: int, spacing: int, size: int) -> Floats:

@@ -99,18 +99,13 @@ def _generate(options: argparse.Namespace) -> _Answer:
 
 def _verify(options: argparse.Namespace) -> _Answer:
     manner = {"sim": options.sim, "seed": options.seed, "output": options.output}
-    if options.system in SYSTEMS:
-        if Path(options.system, "core.json").exists():
-            raise InputError(
-                f"{options.system} is both a system and a core folder; "
-                f"write ./{options.system} for the folder, or run from elsewhere for the system"
-            )
+    given = _parameters(options) | _size(options)
+    # A core folder that is named after its system wins, unless flags ask for a fresh core.
+    if options.system in SYSTEMS and (given or not Path(options.system, "core.json").exists()):
         found = _system(options).verify(**_size(options), **manner)
     elif not Path(options.system).exists():
-        raise InputError(
-            f"{options.system} is neither a core folder nor one of the systems {', '.join(SYSTEMS)}"
-        )
-    elif given := _parameters(options) | _size(options):
+        raise InputError(f"{options.system} is neither a core folder nor a system ({', '.join(SYSTEMS)})")
+    elif given:
         raise InputError(f"a core folder has its own {flag(next(iter(given)))}; leave that flag out")
     else:
         found = amacrine.verify(options.system, **manner)
@@ -118,7 +113,12 @@ def _verify(options: argparse.Namespace) -> _Answer:
     lines += [f"Waveform: {waveform}" for waveform in found.waveforms]
     good = sum(outcome.passed for outcome in found.results)
     return _Answer(
-        asdict(found), [*lines, f"{good} of {found.tests} tests passed. JUnit XML and logs: {found.output}"]
+        asdict(found),
+        [
+            *lines,
+            f"{good} of {found.tests} tests passed on {found.verilog}",
+            f"JUnit XML and logs: {found.output}",
+        ],
     )
 
 

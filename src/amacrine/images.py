@@ -66,11 +66,8 @@ def _decode(path: PathLike) -> NDArray[Any]:
         raise InputError(
             "the file is damaged, cut short or no image; use PNG, JPEG, TIFF, BMP, PNM, PFM or .npy"
         )
-    return (
-        cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
-        if image.ndim == 3 and image.dtype in (np.uint8, np.uint16)
-        else (image[..., 2::-1] if image.ndim == 3 else image)
-    )
+    # OpenCV gives blue first.
+    return image if image.ndim == 2 else cv2.merge(cv2.split(image)[2::-1])
 
 
 def output_format(path: PathLike) -> str:

@@ -83,6 +83,8 @@ def synth(
             str(seed),
         ]
         command += ["--freq", str(_TARGET_MHZ), "--timing-allow-fail"]
+        # A block RAM's output takes most of a cycle. At the usual weight its register lands too far off.
+        command += ["--placer-heap-timingweight", "50"]
         with progress.step("Placing and routing with nextpnr") as report:
 
             def watch(text: str) -> None:

@@ -26,6 +26,7 @@ class Verification:
     passed: bool
     tests: int
     results: list[Outcome]
+    verilog: Path
     output: Path
     waveforms: list[Path]
     seconds: float
@@ -62,4 +63,6 @@ def verify_core(
         stale.unlink(missing_ok=True)
     results = [outcome for outcomes in runs for outcome in outcomes]
     passed = all(outcome.passed for outcome in results)
-    return Verification(passed, len(results), results, folder, waveforms, time.perf_counter() - start)
+    return Verification(
+        passed, len(results), results, core.verilog, folder, waveforms, time.perf_counter() - start
+    )
