@@ -8,10 +8,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from amaranth.hdl import Cat, Module, Mux, Signal, Value
+from amaranth.hdl import Cat, Module, Mux, Shape, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
+from amaranth.utils import bits_for
 
 from amacrine.hdl.fixed_point import shape
 from amacrine.models.fixed_point import Q
@@ -35,6 +36,11 @@ class Timed:
     def neighbour(self, columns: int) -> "Timed":
         """The same wire, read as the value that many columns to the right. Wrong across a line's end."""
         return replace(self, cycle=self.cycle + columns)
+
+
+def _holding(span: Span) -> Shape:
+    signed = span[0] < 0
+    return Shape(max(bits_for(end, signed) for end in span), signed)
 
 
 def scan_stream(pixel: Q) -> stream.Signature:
@@ -98,8 +104,7 @@ class Pipeline(wiring.Component):
         self, domain: str, name: str, logic: Callable[..., Value], operands: tuple[Timed, ...], span: Span
     ) -> Timed:
         cycle = max(operand.cycle for operand in operands)
-        # At least one bit: Verilog has no empty signals.
-        result = Signal(range(span[0], max(span[1], 1) + 1), name=name, reset_less=True)
+        result = Signal(_holding(span), name=name, reset_less=True)
         self._statements[domain].append(result.eq(logic(*(self.at(operand, cycle) for operand in operands))))
         return Timed(result, cycle + (domain == "sync"), span)
 

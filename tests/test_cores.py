@@ -60,7 +60,7 @@ def test_a_core_of_format_1_still_passes(tmp_path):
 @pytest.mark.parametrize("simulator", ["verilator", "icarus"])
 def test_one_changed_operator_fails_with_its_pixel_and_a_waveform(cli, core, simulator):
     text = core.verilog.read_text()
-    changed = re.sub(r"(= level1_row1_left1\S*) \+ ", r"\1 - ", text, count=1)
+    changed = re.sub(r"(= level1_row0_left1\S*) \+ ", r"\1 - ", text, count=1)
     assert sum(old != new for old, new in zip(text, changed, strict=True)) == 1
     core.verilog.write_text(changed)
 

@@ -147,4 +147,4 @@ def test_the_weights_are_those_of_released_cores():
         for tolerance in (0.01, 0.02, 0.1)
     ]
     weights = [[level.weights for level in levels] for levels in designs]
-    assert hashlib.sha256(repr(weights).encode()).hexdigest()[:16] == "PINNED"
+    assert hashlib.sha256(repr(weights).encode()).hexdigest()[:16] == "6f84b5f103e43dd4"
