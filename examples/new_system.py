@@ -12,7 +12,8 @@ from amacrine.hdl.window import Column, row
 from amacrine.models.fixed_point import Q
 from amacrine.models.parameters import parameter
 from amacrine.models.pixels import PixelParameters
-from amacrine.pictures import Scale
+from amacrine.models.result import Result
+from amacrine.pictures import Picture, Scale
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +25,7 @@ class Laplacian(System[LaplacianParameters]):
     """Four times each pixel, less its four neighbours."""
 
     name = "laplacian"
+    quantity = "laplacian"
     unit = "whites"
     parameter_type = LaplacianParameters
 
@@ -34,10 +36,10 @@ class Laplacian(System[LaplacianParameters]):
     def float_model(self, light):
         d = self.parameters.distance
         p = np.pad(light, d, "symmetric")
-        return 4 * light - p[: -2 * d, d:-d] - p[2 * d :, d:-d] - p[d:-d, : -2 * d] - p[d:-d, 2 * d :]
+        return Result(4 * light - p[: -2 * d, d:-d] - p[2 * d :, d:-d] - p[d:-d, : -2 * d] - p[d:-d, 2 * d :])
 
     def fixed_model(self, pixels):
-        return self.float_model(pixels.astype(int)) * self.result_format.step
+        return self.float_model(pixels * self.result_format.step)
 
     def pipeline(self, max_width):
         d = self.parameters.distance
@@ -49,8 +51,8 @@ class Laplacian(System[LaplacianParameters]):
         pipe.finish(total, column.inside, lag=d)
         return pipe
 
-    def scale(self, result):
-        return Scale(-0.5, 0.5)
+    def picture(self, result):
+        return Picture(result.values, Scale(-0.5, 0.5))
 
 
 laplacian = Laplacian(distance=2)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth.hdl import Module, Signal, Value
+from amaranth.hdl import Module, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -14,18 +14,26 @@ class Countdown(wiring.Component):
     restart: begin again. It overrides `step`.
     step: one more is done.
     last: a register; high while the next step ends the count.
+    left: the steps to go, the next one included.
     held: the length in use.
     """
 
     def __init__(self, longest: int) -> None:
         count = range(longest + 1)
         super().__init__(
-            {"length": In(count), "restart": In(1), "step": In(1), "last": Out(1), "held": Out(count)}
+            {
+                "length": In(count),
+                "restart": In(1),
+                "step": In(1),
+                "last": Out(1),
+                "left": Out(count),
+                "held": Out(count),
+            }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        left = Signal.like(self.length)
+        left = self.left
 
         def load(length: Value) -> None:
             m.d.sync += [left.eq(length), self.last.eq(length == 1)]

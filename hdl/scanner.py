@@ -39,7 +39,7 @@ class Scanner(wiring.Component):
                 "line_done": In(1),
                 "frame_done": In(1),
                 "room": In(1),
-                "o": Out(scan_stream(pipe.pixel_format)),
+                "o": Out(scan_stream(pipe.pixel_format, pipe.max_width)),
                 "drained": Out(1),
             }
         )
@@ -73,6 +73,7 @@ class Scanner(wiring.Component):
             self.drained.eq(start & ~next_inside & blank.last),
             self.o.valid.eq(active),
             self.o.p.pixel.eq(self.i.payload),
+            self.o.p.remaining.eq(column.left),
             self.o.p.first.eq(first),
             self.o.p.last.eq(column.last),
             self.o.p.inside.eq(inside),

@@ -9,6 +9,9 @@ from amaranth.lib import wiring
 
 from amacrine.models.errors import ToolError
 
+# Ends the name of a RAM that is read at the address being written, and must give the old word.
+READ_FIRST = "_swap"
+
 # The full `proc` leaves no `always @*`, which may not fire at time 0.
 _SCRIPT = "proc -norom\nmemory_collect\nwrite_verilog -noattr\n"
 # Yosys writes each operand at its own width, and relies on Verilog's rules to extend it.
@@ -36,8 +39,9 @@ def emit(component: wiring.Component, top: str) -> str:
     # Some vendors' tools reject escaped names. One with nothing else to replace is a keyword.
     text = re.sub(r"\\(\w+) ", r"\1__ ", text)
     text = re.sub(r"\\(\S+) ", lambda name: re.sub(r"\W", "__", name[1]) + " ", text)
-    # No RAM is read and written at one address in one cycle, so Yosys need not build logic for that case.
-    text = re.sub(r"^  (reg \[.*\] \w+ \[\d+:0\];)$", r"  (* no_rw_check *) \1", text, flags=re.MULTILINE)
+    # No other RAM is read and written at one address in one cycle, so Yosys need not build logic for that.
+    memory = rf"^  (reg \[.*\] \w+(?<!{READ_FIRST}) \[\d+:0\];)$"
+    text = re.sub(memory, r"  (* no_rw_check *) \1", text, flags=re.MULTILINE)
     ports = ", ".join(component.signature.members)
     text = re.sub(rf"^module {top}\(.*\);$", f"module {top}({ports});", text, flags=re.MULTILINE)
     return _LINT.format(text)

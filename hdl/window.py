@@ -4,13 +4,14 @@ Both mirror at the borders (... 1 0 | 0 1 2 ...), as often as a small frame need
 frame's size. At a distance of one, that is the same as repeating the border pixel.
 """
 
-from amaranth.hdl import Cat, Mux, Signal, Value
-from amaranth.lib.memory import Memory
+from operator import or_
 
+from amaranth.hdl import Cat, Mux, Signal
+
+from amacrine.hdl.lines import LineBuffer
 from amacrine.hdl.pipeline import Pipeline, Timed
+from amacrine.hdl.trees import tree
 
-# Block RAMs are 36, 18, 9, 16, 8 or 4 bits wide, and all of these divide it.
-_BANK_BITS = 144
 # The multiplexers that a pixel may cross in one cycle along a row.
 _MUXES_A_CYCLE = 2
 
@@ -33,14 +34,11 @@ class Column:
         start = max(value.cycle, inside.cycle)
         lines = max(lines, 2 * radius)
 
-        x = Signal(range(max(pipe.max_width, 2)), name=f"{name}_x", reset_less=True)
-        with m.If(pipe.at(pipe.valid, start)):
-            m.d.sync += x.eq(Mux(pipe.at(pipe.first, start), 0, x + 1))
-        address = Timed(x, start + 1)
+        address = pipe.position(f"{name}_x", start + 1)
 
-        reflection = _LineBuffer(pipe, f"{name}_mirror", address, start + 1, value, 1)
+        reflection = LineBuffer(pipe, f"{name}_mirror", address, start + 1, span, 1)
         newest = pipe.register(name, Mux, inside, value, *reflection.taps, span=span)
-        older = _LineBuffer(pipe, f"{name}_lines", address, newest.cycle - 2, value, lines)
+        older = LineBuffer(pipe, f"{name}_lines", address, newest.cycle - 2, span, lines)
         self.taps = [newest, *older.taps]
 
         # history[k]: whether the line k lines up was inside the frame.
@@ -63,61 +61,12 @@ class Column:
         choices = [
             Timed(Mux(bottom.value[n], self.taps[2 * n].value, 0), newest.cycle) for n in range(radius)
         ]
-        while True:
-            groups = [choices[first : first + 4] for first in range(0, len(choices), 4)]
-            choices = [pipe.register(f"{name}_next", _either, *group, span=span) for group in groups]
-            if len(choices) == 1:
-                break
-        reflection.write(choices[0].value, choices[0].cycle)
+        chosen = tree(pipe, f"{name}_next", or_, choices, 4, span)
+        reflection.write(chosen.value, chosen.cycle)
 
     def pair(self, centre: int, distance: int) -> tuple[Timed, Timed]:
         """The values that far above and below the one in taps[centre]."""
         return self.taps[centre + distance], self.taps[centre - distance]
-
-
-def _either(first: Value, *others: Value) -> Value:
-    return first | _either(*others) if others else first
-
-
-class _LineBuffer:
-    """`count` values like `value` for each column, read at `cycle`; `taps` has them two cycles later."""
-
-    def __init__(
-        self, pipe: Pipeline, name: str, address: Timed, cycle: int, value: Timed, count: int
-    ) -> None:
-        self._pipe, self._address, self._read_cycle = pipe, address, cycle
-        bits = len(value.value)
-        self._ports, words = [], []
-        for bank, first in enumerate(range(0, bits * count, _BANK_BITS)):
-            memory = Memory(
-                shape=min(_BANK_BITS, bits * count - first), depth=max(pipe.max_width, 2), init=[]
-            )
-            pipe.m.submodules[f"{name}_{bank}"] = memory
-            read = memory.read_port()
-            pipe.m.d.comb += read.addr.eq(pipe.at(address, cycle))
-            words.append(read.data)
-            self._ports.append(memory.write_port())
-        # Straight into registers: a block RAM's output leaves time for no logic.
-        self.taps = [
-            pipe.register(
-                f"{name}_tap{k + 1}",
-                lambda x: x,
-                Timed(Cat(words).word_select(k, bits), cycle + 1),
-                span=value.span,
-            )
-            for k in range(count)
-        ]
-
-    def write(self, word: Value, cycle: int) -> None:
-        pipe = self._pipe
-        for bank, port in enumerate(self._ports):
-            pipe.m.d.comb += [
-                port.addr.eq(pipe.at(self._address, cycle)),
-                port.data.eq(word[bank * _BANK_BITS :]),
-                port.en.eq(pipe.at(pipe.valid, cycle)),
-            ]
-        # The next line must not read a column before this one has written it.
-        pipe.line_period = max(pipe.line_period, cycle - self._read_cycle + 1)
 
 
 def row(pipe: Pipeline, name: str, value: Timed, radius: int) -> list[tuple[Timed, Timed]]:
@@ -139,3 +88,13 @@ def row(pipe: Pipeline, name: str, value: Timed, radius: int) -> list[tuple[Time
             )
         )
     return pairs
+
+
+def square(pipe: Pipeline, name: str, column: Column, radius: int) -> dict[tuple[int, int], Timed]:
+    """The values around the column's centre, by the rows down and the columns right from it."""
+    return {
+        (y, sign * x): value
+        for y in range(-radius, radius + 1)
+        for x, pair in enumerate(row(pipe, f"{name}_row{radius + y}", column.taps[radius - y], radius))
+        for sign, value in zip((-1, 1), pair, strict=True)
+    }

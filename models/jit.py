@@ -1,7 +1,9 @@
 """How fixed models are compiled and spread over the cores."""
 
+import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -16,6 +18,9 @@ _TILE_WIDTH = 2048
 # Below this many pixels a thread takes longer to start than it saves.
 _THREAD_PIXELS = 1 << 17
 
+# Numba's cache notices changes only to a kernel's own file, and not to the code or constants that it uses.
+_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py")))))
+
 register_jitable(round_shift)
 register_jitable(saturate)
 
@@ -25,6 +30,7 @@ def kernel(function: _Function) -> _Function:
 
     A kernel cannot allocate: its caller brings the buffers, and slices then cost no reference counts.
     """
+    function.__qualname__ += f"_{_SOURCES:08x}"
     options: dict[str, Any] = {"nogil": True, "cache": True, "error_model": "numpy", "_nrt": False}
     return cast(_Function, numba.njit(**options)(function))
 

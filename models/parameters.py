@@ -29,6 +29,24 @@ class Bounded:
         return self.kind(number)
 
 
+@dataclass(frozen=True)
+class Choice:
+    """What a word means, and the words that it may be."""
+
+    words: tuple[str, ...]
+    help: str
+    kind = str
+
+    @property
+    def allowed(self) -> str:
+        return " or ".join(self.words)
+
+    def check(self, name: str, value: Any) -> str:
+        if not isinstance(value, str) or value.lower() not in self.words:
+            raise InputError(f"{spelled(name)} is {value!r}; it must be {self.allowed}")
+        return value.lower()
+
+
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
@@ -39,10 +57,24 @@ def spelled(name: str) -> str:
 
 
 def parameter(
-    default: float | None, kind: type[int] | type[float], low: float, high: float, help: str
+    default: float | None,
+    kind: type[int] | type[float],
+    low: float,
+    high: float,
+    help: str,
+    *,
+    core: bool = True,
 ) -> Any:
-    """A field of `Parameters`. One whose default is None may be left None."""
-    return field(default=default, metadata={"bounds": Bounded(kind, low, high, help)})
+    """A field of `Parameters`. One whose default is None may be left None.
+
+    `core` is false for a parameter that has no bearing on the hardware.
+    """
+    return field(default=default, metadata={"bounds": Bounded(kind, low, high, help), "core": core})
+
+
+def choice(*words: str, help: str) -> Any:
+    """A field of `Parameters` that is one of some words, by default the first."""
+    return field(default=words[0], metadata={"bounds": Choice(words, help), "core": True})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,9 +88,14 @@ class Parameters:
                 object.__setattr__(self, name, bounds.check(name, value))
 
     @classmethod
-    def declared(cls) -> dict[str, tuple[Any, Bounded]]:
+    def declared(cls) -> dict[str, tuple[Any, Bounded | Choice]]:
         """Each parameter's default and bounds."""
         return {each.name: (each.default, each.metadata["bounds"]) for each in fields(cls)}
+
+    def of_core(self) -> dict[str, Any]:
+        """The values that are set, and that shape a core."""
+        values = {each.name: getattr(self, each.name) for each in fields(self) if each.metadata["core"]}
+        return {name: value for name, value in values.items() if value is not None}
 
     @classmethod
     def from_values(cls, values: dict[str, Any]) -> Self:

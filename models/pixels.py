@@ -72,7 +72,7 @@ class PixelParameters(Parameters):
         "bits in a pixel; by default 8 for a core or an 8-bit image, and 16 for other images",
     )
     full_scale: float | None = parameter(
-        None, float, 1e-30, 1e30, "the value that stands for white; by default 1 for floats"
+        None, float, 1e-30, 1e30, "the value that stands for white; by default 1 for floats", core=False
     )
 
     @property

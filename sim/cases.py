@@ -12,6 +12,8 @@ from amacrine.sim.design import Design
 
 # The output words for a sequence of frames of input words, starting from a reset.
 Golden = Callable[[list[Beats]], list[Beats]]
+# The input words of a frame such as the system is made for, given its height and width.
+Scene = Callable[[np.random.Generator, int, int], Beats]
 
 # A minute under Verilator. A larger frame is cut to this many pixels.
 _WHOLE_FRAME_PIXELS = 1920 * 1080
@@ -38,16 +40,16 @@ class Burst:
 
 
 def cases(
-    design: Design, pixel: Q, golden: Golden, seed: int, *, whole_frame: bool
+    design: Design, pixel: Q, scene: Scene, golden: Golden, seed: int, *, whole_frame: bool
 ) -> dict[str, list[Burst]]:
     """Each test's bursts. Most use small frames, by writing the core's size registers."""
-    make = _Stimulus(design, pixel, seed)
+    make = _Stimulus(design, pixel, scene, seed)
     burst, width, height = make.burst, *make.size(13, 6)
     kinds = _Stimulus.KINDS
     tests = {
         "frames_follow_back_to_back_at_one_pixel_a_clock": [burst(width, height, *kinds)],
         "stalls_on_either_side_change_no_bit": [
-            burst(width, height, "noise", "binary", idle=idle, back_pressure=back_pressure)
+            burst(width, height, "scene", "binary", idle=idle, back_pressure=back_pressure)
             for idle, back_pressure in ((0.6, 0), (0, 0.6), (0.3, 0.3))
         ],
         "frames_work_down_to_one_pixel": [
@@ -55,13 +57,13 @@ def cases(
             for w, h in ((1, 1), (2, 3), (5, 1), (1, 4))
         ],
         "a_frame_larger_than_the_window_is_exact": [
-            burst(design.latency_lines + 12, design.latency_lines + 2, "patches")
+            burst(design.latency_lines + 12, design.latency_lines + 2, "patches", "scene")
         ],
         "the_tallest_frame_survives_a_blocked_sink": [
             burst(2 + make.buffered // design.height, design.height, "noise", blocked=True)
         ],
         "the_widest_frame_survives_a_blocked_sink": [
-            burst(design.width, 2 + make.buffered // design.width, "noise", blocked=True)
+            burst(design.width, 2 + make.buffered // design.width, "scene", blocked=True)
         ],
         "bad_framing_is_repaired_and_flagged": [
             Burst(width, height, beats, idle=0.2, back_pressure=0.2, reset_after=True)
@@ -98,7 +100,8 @@ def _expect(bursts: list[Burst], pixel: Q, golden: Golden) -> None:
 class _Stimulus:
     KINDS = ("noise", "checkerboard", "white", "black", "binary")
 
-    def __init__(self, design: Design, pixel: Q, seed: int) -> None:
+    def __init__(self, design: Design, pixel: Q, scene: Scene, seed: int) -> None:
+        self._scene = scene
         self._design, self._pixel, self._random = design, pixel, np.random.default_rng(seed)
         # More pixels than the shell's two FIFOs hold, if their depths were each rounded up twofold.
         self.buffered = 4 * (design.width + design.latency_cycles)
@@ -142,14 +145,17 @@ class _Stimulus:
         y, x = np.indices(shape)
         # Half the pixels have their size drawn too, so that the dark end is well covered.
         noise = random.integers(0, 1 << bits, shape) >> random.integers(-bits, bits, shape).clip(0)
-        white = self._pixel.high
+        white, scene = self._pixel.high, self._scene(random, height, width).astype(np.int64)
         words = {
             "noise": noise,
             "binary": random.integers(0, 2, shape) * white,
             "checkerboard": (x + y) % 2 * white,
             "white": np.full(shape, white),
             "black": np.zeros(shape, int),
-            "patches": np.where(y < height // 3, noise, (x < width // 2) * white),
+            "scene": scene,
+            "patches": np.select(
+                [y < height // 4, y < height // 2], [noise, (x < width // 2) * white], scene
+            ),
         }[kind]
         # The core must ignore the bits that pad a pixel to whole bytes.
         return framed(words | random.integers(0, 1 << self._pixel.padded_bits - bits, shape) << bits)

@@ -1,6 +1,7 @@
 """The command line. Each verb is one call of the Python API; flags come from the systems' parameters."""
 
 import argparse
+import gc
 import json
 import os
 import signal
@@ -15,10 +16,17 @@ from amacrine.demonstration import DEFAULT_FOLDER
 from amacrine.models.errors import AmacrineError, CheckError, InputError
 from amacrine.models.parameters import flag
 from amacrine.models.pixels import MAX_PIXELS
+from amacrine.reproduction import EXPERIMENTS
 from amacrine.synthesis import DEFAULT_DEVICE, DEVICES
 from amacrine.system import BACKENDS, DEFAULT_HEIGHT, DEFAULT_WIDTH, SEED, System
 from amacrine.systems import SYSTEMS
+from amacrine.truth import TRUTH_SCALE
 
+_MAPS = {
+    name: f"{system.name}: also write {about}"
+    for system in SYSTEMS.values()
+    for name, about in system.maps.items()
+}
 _EXITS = "Exit codes: 0 done, 1 a check failed, 2 bad input or usage."
 
 
@@ -34,6 +42,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # OpenCV reads both as it loads. It then refuses a huge image from its header, and prints nothing.
     os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(MAX_PIXELS))
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
+    # Importing Numba or Amaranth makes a great many objects, and next to no garbage.
+    gc.set_threshold(100_000)
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) == signal.SIG_DFL:
             signal.signal(stop, signal.default_int_handler)
@@ -60,21 +70,29 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _demo(options: argparse.Namespace) -> _Answer:
     demo = amacrine.demo(options.output)
     lines = [_verdict(held, check) for check, held in demo.checks.items()]
-    return _Answer(asdict(demo), [*lines, f"Core: {demo.core}", f"Report: {demo.report}"])
+    return _Answer(
+        asdict(demo), [*lines, *(f"Core: {core}" for core in demo.cores), f"Report: {demo.report}"]
+    )
 
 
 def _list(options: argparse.Namespace) -> _Answer:
     systems, lines = amacrine.list_systems(), []
     for name, system in systems.items():
         lines += [f"{name}: {system['summary']}", f"  backends: {', '.join(system['backends'])}"]
-        lines += [f"  {flag(each):18}{_described(about)}" for each, about in system["parameters"].items()]
+        lines += [f"  {flag(each):20}{_described(about)}" for each, about in system["parameters"].items()]
     return _Answer({"systems": systems}, lines)
 
 
 def _run(options: argparse.Namespace) -> _Answer:
-    run = _system(options).simulate(*options.inputs, backend=options.backend, output=options.output)
+    maps = {name: file for name in _MAPS if (file := getattr(options, name)) is not None}
+    run = _system(options).simulate(*options.inputs, backend=options.backend, output=options.output, **maps)
     height, width = run.result.shape[:2]
-    facts = {name: value for name, value in vars(run).items() if name != "result" and value is not None}
+    facts = {
+        name: value
+        for name, value in vars(run).items()
+        if name not in ("result", "maps") and value is not None
+    }
+    facts |= {name: Path(file).absolute() for name, file in maps.items()}
     facts |= {
         "system": options.system,
         "output": Path(options.output).absolute(),
@@ -90,7 +108,9 @@ def _run(options: argparse.Namespace) -> _Answer:
 def _generate(options: argparse.Namespace) -> _Answer:
     core = _system(options).generate(options.output, name=options.name, **_size(options))
     lines = [f"{core.verilog}: module {core.top}, for frames of up to {core.width}×{core.height}"]
-    lines += [f"  {port}: {q['name']}" for port, q in core.formats.items()]
+    for port, fields in core.formats.items():
+        places = (f"{name} {each['format']} from bit {each['offset']}" for name, each in fields.items())
+        lines.append(f"  {port}: {', '.join(places)}")
     return _Answer(
         asdict(core),
         [*lines, f"  latency: {core.latency['lines']} lines and {core.latency['cycles']} cycles"],
@@ -123,10 +143,19 @@ def _verify(options: argparse.Namespace) -> _Answer:
 
 
 def _compare(options: argparse.Namespace) -> _Answer:
-    found = _system(options).compare(*options.inputs, output=options.output)
-    lines = [
-        f"{each.name}: largest error {each.max_error:.5f}, RMS {each.rms_error:.5f}" for each in found.inputs
-    ]
+    from amacrine.comparison import described
+
+    truth = {"truth": options.truth, "truth_scale": options.truth_scale}
+    found, lines = _system(options).compare(*options.inputs, output=options.output, **truth), []
+    for each in found.inputs:
+        lines.append(f"{each.name}: largest error {each.max_error:.5f}, RMS {each.rms_error:.5f}")
+        lines += [f"  {backend} against truth: {described(scores)}" for backend, scores in each.truth.items()]
+    return _Answer(asdict(found), [*lines, f"Report: {found.report}"])
+
+
+def _reproduce(options: argparse.Namespace) -> _Answer:
+    found = amacrine.reproduce(options.experiment, output=options.output, seed=options.seed)
+    lines = [_verdict(claim.passed, str(claim)) for claim in found.claims]
     return _Answer(asdict(found), [*lines, f"Report: {found.report}"])
 
 
@@ -144,7 +173,7 @@ def _verdict(held: bool, check: str) -> str:
 
 
 def _described(parameter: dict[str, Any]) -> str:
-    default = "" if parameter["default"] is None else f"; default {parameter['default']:g}"
+    default = "" if parameter["default"] is None else f"; default {parameter['default']}"
     return f"{parameter['help']} ({parameter['allowed']}{default})"
 
 
@@ -182,9 +211,9 @@ def _parser() -> argparse.ArgumentParser:
         each.set_defaults(verb=action)
         return each
 
-    demo = verb(_demo, "take a photograph through every backend, and verify the core", "-o demo")
+    demo = verb(_demo, "take real images through every backend, and verify a core", "-o demo")
     _add_output(
-        demo, "DIR", f"where report.html and the core go (default {DEFAULT_FOLDER})", default=DEFAULT_FOLDER
+        demo, "DIR", f"where report.html and the cores go (default {DEFAULT_FOLDER})", default=DEFAULT_FOLDER
     )
 
     verb(_list, "show the systems, their backends and their parameters", "--json")
@@ -195,6 +224,9 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--backend", choices=BACKENDS, help="mathematics, golden model or Verilog (default fixed)"
     )
+
+    for name, about in _MAPS.items():
+        run.add_argument(flag(name), metavar="FILE", help=about)
 
     generate = verb(
         _generate, "write a core's Verilog into a folder", "retina -o core --width 1920 --height 1080"
@@ -214,6 +246,15 @@ def _parser() -> argparse.ArgumentParser:
     compare = verb(_compare, "measure the fixed model against the float one", "retina a.png b.png -o errors")
     _add_system(compare, inputs=True)
     _add_output(compare, "DIR", "where report.html goes", required=True)
+    compare.add_argument("--truth", metavar="FILE", action="append", help="ground truth, once for each input")
+    compare.add_argument("--truth-scale", type=float, metavar="N", help=TRUTH_SCALE.help)
+
+    reproduce = verb(_reproduce, "repeat published experiments, and check their claims", "marr -o marr")
+    reproduce.add_argument(
+        "experiment", metavar="EXPERIMENT", nargs="?", help=f"{', '.join(EXPERIMENTS)}; by default all"
+    )
+    _add_output(reproduce, "DIR", "where report.html and the pictures go", required=True)
+    reproduce.add_argument("--seed", type=int, default=0, help=f"{SEED.help} (default 0)")
 
     synth = verb(
         _synth, "synthesise, place and route a core with Yosys and nextpnr", "core --device ecp5-45f"
@@ -254,4 +295,9 @@ def _add_system(
             if parameter not in added:
                 added.add(parameter)
                 help = _described(about["parameters"][parameter])
-                group.add_argument(flag(parameter), type=bounds.kind, metavar="N", help=help)
+                group.add_argument(
+                    flag(parameter),
+                    type=bounds.kind,
+                    metavar="NAME" if bounds.kind is str else "N",
+                    help=help,
+                )

@@ -1,68 +1,109 @@
-"""The `demo` verb: a photograph through every backend, then a core, then its regression."""
+"""The `demo` verb: real images through every backend, then the cores, then a regression."""
 
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from amacrine.files import PathLike, staged
+from amacrine.system import Array, System
 from amacrine.systems.retina import Retina
+from amacrine.systems.stereo import Stereo
+
+if TYPE_CHECKING:
+    from amacrine.comparison import Difference
+    from amacrine.report import Section
 
 DEFAULT_FOLDER = "build/demo"
 
 
 @dataclass(frozen=True)
 class Demonstration:
-    """`checks` maps each thing that was checked to whether it held."""
+    """`checks` maps each thing that was checked to whether it held. The errors are the retina's."""
 
     passed: bool
     checks: dict[str, bool]
     report: Path
-    core: Path
+    cores: list[Path]
     max_error: float
     rms_error: float
     seconds: float
 
 
 def demo(output: PathLike = DEFAULT_FOLDER) -> Demonstration:
-    """Leave report.html in the folder, with the core in retina/ and the bench's results in verify/."""
-    from skimage.data import camera
-
-    from amacrine.comparison import Difference, section
-    from amacrine.report import REPORT, Section, write_report
-    from amacrine.systems import verify
+    """Leave report.html in the folder, with a folder for each core and the bench's results in verify/."""
+    from amacrine.report import REPORT, write_report
+    from amacrine.sim.processes import in_parallel
 
     start = time.perf_counter()
     with staged(output, [REPORT]) as folder:
-        retina, (image,) = Retina().prepare(camera())  # type: ignore[no-untyped-call]
-        runs = {backend: retina.simulate(image, backend=backend) for backend in retina.backends}
-        results = {backend: run.result for backend, run in runs.items()}
-        difference = Difference.between("The retina on a photograph", results["fixed"], results["float"])
-        tolerance = retina.parameters.tolerance
-        photograph = section(retina, [image], results, difference)
-        photograph = replace(
-            photograph,
-            facts=photograph.facts | {"Photograph": "Lav Varshney, CC0, from scikit-image"},
-            checks=[
-                (f"fixed is within {tolerance} of float at every pixel", difference.max_error <= tolerance),
-                ("rtl equals fixed at every pixel", np.array_equal(results["rtl"], results["fixed"])),
-            ],
-        )
+        parts = in_parallel([partial(part, folder) for part in (_retina, _stereo)])
+        sections = [section for _, some in parts for section in some]
+        write_report(folder, "amacrine: from photograph to verified Verilog", sections)
 
-        core = retina.generate(folder / retina.name, image.shape[1], image.shape[0])
-        verification = verify(core.folder, output=folder / "verify")
-        facts = {
-            "Verilog": str(core.verilog.relative_to(folder)),
-            "Latency": f"{core.latency['lines']} lines and {core.latency['cycles']} cycles",
-            "The photograph took": f"{runs['rtl'].cycles:,} cycles for {image.size:,} pixels",
-        }
-        bench = Section(
-            "The core under cocotb", facts, checks=[(str(each), each.passed) for each in verification.results]
-        )
-        write_report(folder, "amacrine: from photograph to verified Verilog", [photograph, bench])
+    checks, home = dict(check for section in sections for check in section.checks), Path(output).absolute()
+    cores, difference = [home / Retina.name, home / Stereo.name], parts[0][0]
+    errors, seconds = (difference.max_error, difference.rms_error), time.perf_counter() - start
+    return Demonstration(all(checks.values()), checks, home / REPORT, cores, *errors, seconds)
 
-    checks, home = dict(photograph.checks + bench.checks), Path(output).absolute()
-    errors = difference.max_error, difference.rms_error
-    seconds = time.perf_counter() - start
-    return Demonstration(all(checks.values()), checks, home / REPORT, home / retina.name, *errors, seconds)
+
+def _retina(folder: Path) -> tuple["Difference", list["Section"]]:
+    from skimage.data import camera
+
+    from amacrine.report import Section
+    from amacrine.systems import verify
+
+    retina, credit = Retina(), "Lav Varshney, CC0, from scikit-image"
+    difference, shown = _through_every_backend(
+        "The retina on a photograph", retina, [camera()], credit, folder
+    )  # type: ignore[no-untyped-call]
+    tolerance = retina.parameters.tolerance
+    shown.checks.append((f"retina: fixed is within {tolerance} of float", difference.max_error <= tolerance))
+    outcomes = verify(folder / retina.name, output=folder / "verify").results
+    bench = Section(
+        "The retina's core under cocotb", {}, checks=[(str(each), each.passed) for each in outcomes]
+    )
+    return difference, [shown, bench]
+
+
+def _stereo(folder: Path) -> tuple["Difference", list["Section"]]:
+    from skimage.data import stereo_motorcycle
+
+    from amacrine.truth import read_truth
+
+    *pair, truth = stereo_motorcycle()  # type: ignore[no-untyped-call]
+    credit = "Middlebury 2014 (Scharstein and others), from scikit-image"
+    truth = read_truth(truth, None, truth.shape)
+    difference, shown = _through_every_backend("Stereo on a real pair", Stereo(), pair, credit, folder, truth)
+    return difference, [shown]
+
+
+def _through_every_backend(
+    title: str,
+    system: System[Any],
+    images: list[Array],
+    credit: str,
+    folder: Path,
+    truth: Array | None = None,
+) -> tuple["Difference", "Section"]:
+    from amacrine.comparison import Difference, section
+    from amacrine.words import output_words
+
+    system, images = system.prepare(*images)
+    runs = {backend: system.simulate(*images, backend=backend) for backend in system.backends}
+    results = {backend: run.flagged for backend, run in runs.items()}
+    difference = Difference.between(title, system, results, truth)
+    core = system.generate(folder / system.name, *images[0].shape[::-1])
+    shown = section(system, images, results, difference, truth)
+    facts = {
+        "Images": credit,
+        "Verilog": str(core.verilog.relative_to(folder)),
+        "Latency": f"{core.latency['lines']} lines and {core.latency['cycles']} cycles",
+        "rtl took": f"{runs['rtl'].cycles:,} cycles for {images[0].size:,} pixels",
+    }
+    same = np.array_equal(*(output_words(system, results[backend]) for backend in ("rtl", "fixed")))
+    checks = [(f"{system.name}: rtl equals fixed at every pixel", same)]
+    return difference, replace(shown, facts=shown.facts | facts, checks=checks)

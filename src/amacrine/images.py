@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +23,18 @@ def read_image(image: Image) -> NDArray[Any]:
     """A file or an array as a checked grey array of the same depth, turned as its EXIF tag says."""
     if not isinstance(image, str | os.PathLike):
         return grey(image)
+    array = read_array(image)
+    with blaming(image):
+        return grey(array)
+
+
+def read_array(image: Image) -> NDArray[Any]:
+    """The numbers as they are stored, unchecked."""
+    if not isinstance(image, str | os.PathLike):
+        return np.asarray(image)
     with blaming(image):
         try:
-            return grey(_load_array(image) if Path(image).suffix.lower() == ".npy" else _decode(image))
+            return _load_array(image) if Path(image).suffix.lower() == ".npy" else _decode(image)
         except OSError as error:
             raise InputError(f"{error.strerror}; check the path") from None
 
@@ -84,12 +93,11 @@ def encoded(array: NDArray[Any], suffix: str) -> bytes:
     """An image file's bytes."""
     import cv2
 
-    done, content = cv2.imencode(suffix, array)
-    if not done:
-        raise InputError(
-            f"a {array.shape[1]}×{array.shape[0]} result does not fit a {suffix} file; write .npy"
-        )
-    return content.tobytes()
+    with suppress(cv2.error):
+        done, content = cv2.imencode(suffix, array)
+        if done:
+            return content.tobytes()
+    raise InputError(f"a {array.shape[1]}×{array.shape[0]} result does not fit a {suffix} file; write .npy")
 
 
 def write_numbers(path: Path, result: NDArray[Any]) -> None:

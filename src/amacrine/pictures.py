@@ -1,6 +1,6 @@
 """Results as pictures for people."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,22 @@ from amacrine.images import PICTURE_FORMAT, encoded
 
 Colour = tuple[int, int, int]
 
-GREYS: tuple[Colour, ...] = ((0, 0, 0), (255, 255, 255))
-BLUE_TO_RED: tuple[Colour, ...] = ((33, 102, 172), (255, 255, 255), (178, 24, 43))
+BLACK, WHITE = (0, 0, 0), (255, 255, 255)
+GREYS: tuple[Colour, ...] = (BLACK, WHITE)
+BLUE_TO_RED: tuple[Colour, ...] = ((33, 102, 172), WHITE, (178, 24, 43))
+# Clear of black and white, which are left for marks.
+FAR_TO_NEAR: tuple[Colour, ...] = (
+    (60, 40, 150),
+    (40, 130, 240),
+    (30, 205, 190),
+    (130, 230, 70),
+    (250, 205, 50),
+    (245, 110, 25),
+    (175, 20, 20),
+)
+
+# The key under a picture, in pixels.
+_LEAST_WIDTH, _BORDER, _BAR, _LINE = 240, 6, 12, 16
 
 
 @dataclass(frozen=True)
@@ -22,10 +36,71 @@ class Scale:
     high: float
     colours: tuple[Colour, ...] = GREYS
 
-    def png(self, values: NDArray[Any]) -> bytes:
-        levels = np.rint((values - self.low) * (255 / (self.high - self.low))).clip(0, 255).astype(np.uint8)
-        if self.colours == GREYS:
-            return encoded(levels, PICTURE_FORMAT)
+    def paint(self, values: NDArray[Any]) -> NDArray[np.uint8]:
+        """Blue, green and red for each value."""
+        levels = np.rint((values - self.low) * (255 / (self.high - self.low)))
+        levels = np.fmin(np.fmax(levels, 0), 255).astype(np.uint8)
         stops = np.linspace(0, 255, len(self.colours))
         palette = np.stack([np.interp(range(256), stops, part) for part in np.array(self.colours).T[::-1]], 1)
-        return encoded(np.rint(palette).astype(np.uint8)[levels], PICTURE_FORMAT)
+        return np.rint(palette).astype(np.uint8).take(levels, axis=0)
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Values on a scale. Each of the `marks` paints some pixels in a colour of its own."""
+
+    values: NDArray[Any]
+    scale: Scale
+    marks: dict[str, tuple[Colour, NDArray[np.bool_]]] = field(default_factory=dict)
+
+    @classmethod
+    def of_map(cls, values: NDArray[Any]) -> "Picture":
+        """Flags in black and white, or numbers in colours, with the least and greatest 1% off the scale."""
+        if values.dtype == np.bool_:
+            return cls(values, Scale(0, 1))
+        finite = np.isfinite(values)
+        low, high = np.quantile(values[finite], (0.01, 0.99)).tolist() if finite.any() else (0, 0)
+        scale = Scale(low, high if high > low else 2 * low + 1, FAR_TO_NEAR[::-1])
+        return cls(values, scale, {} if finite.all() else {"infinite or unknown": (BLACK, ~finite)})
+
+    def png(self, stride: int = 1) -> bytes:
+        """The pixels alone, or every so many of them."""
+        return encoded(self._pixels(stride), PICTURE_FORMAT)
+
+    def keyed_png(self, unit: str) -> bytes:
+        """With a key below it, unless it is in greys."""
+        if self.scale.colours == GREYS:
+            return self.png()
+        pixels = self._pixels(1)
+        key = self._key(max(pixels.shape[1], _LEAST_WIDTH), unit)
+        pixels = np.pad(pixels, ((0, 0), (0, key.shape[1] - pixels.shape[1]), (0, 0)), constant_values=255)
+        return encoded(np.vstack([pixels, key]), PICTURE_FORMAT)
+
+    def _pixels(self, stride: int) -> NDArray[np.uint8]:
+        pixels = self.scale.paint(self.values[::stride, ::stride])
+        for colour, where in self.marks.values():
+            pixels[where[::stride, ::stride]] = colour[::-1]
+        return pixels[..., 0] if self.scale.colours == GREYS and not self.marks else pixels
+
+    def _key(self, width: int, unit: str) -> NDArray[np.uint8]:
+        import cv2
+
+        key = np.full((2 * _BORDER + _BAR + (2 + len(self.marks)) * _LINE, width, 3), 255, np.uint8)
+        length, font = width - 2 * _BORDER, (cv2.FONT_HERSHEY_SIMPLEX, 0.4)
+        values = np.linspace(self.scale.low, self.scale.high, length)
+        key[_BORDER : _BORDER + _BAR, _BORDER:-_BORDER] = self.scale.paint(values)
+
+        def write(text: str, line: int, share: float, indent: int = 0) -> int:
+            x = _BORDER + indent + round(share * (length - cv2.getTextSize(text, *font, 1)[0][0]))
+            y = _BAR + 3 + line * _LINE
+            cv2.putText(key, text, (x, y), *font, BLACK, 1, cv2.LINE_AA)
+            return y
+
+        for share in (0, 0.5, 1):
+            write(f"{self.scale.low + share * (self.scale.high - self.scale.low):.4g}", 1, share)
+        write(unit, 2, 0.5)
+        for line, (name, (colour, _)) in enumerate(self.marks.items(), 3):
+            y = write(name, line, 0, _LINE)
+            for fill, thickness in ((colour[::-1], cv2.FILLED), (BLACK, 1)):
+                cv2.rectangle(key, (_BORDER, y - 9), (_BORDER + 10, y + 1), fill, thickness)
+        return key

@@ -4,11 +4,9 @@ import base64
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-from numpy.typing import NDArray
-
-from amacrine.pictures import Scale
+from amacrine.pictures import Colour, Picture, Scale
 
 REPORT = "report.html"
 # Larger pictures are thinned out to this many pixels a side, to keep the page light.
@@ -20,11 +18,13 @@ class Figure:
     caption: str
     png: str
     scale: Scale
+    marks: dict[str, Colour]
 
     @classmethod
-    def of(cls, caption: str, values: NDArray[Any], scale: Scale) -> Self:
-        stride = -(-max(values.shape) // _LONGEST_SIDE)
-        return cls(caption, base64.b64encode(scale.png(values[::stride, ::stride])).decode(), scale)
+    def of(cls, caption: str, picture: Picture) -> Self:
+        png = picture.png(stride=-(-max(picture.values.shape) // _LONGEST_SIDE))
+        marks = {name: colour for name, (colour, _) in picture.marks.items()}
+        return cls(caption, base64.b64encode(png).decode(), picture.scale, marks)
 
 
 @dataclass(frozen=True)

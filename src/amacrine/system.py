@@ -3,18 +3,20 @@
 import time
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 
-from amacrine.files import PathLike, staged
+from amacrine.files import PathLike
 from amacrine.images import PICTURE_FORMAT, Image, blaming, output_format, read_image, write_numbers
 from amacrine.models.errors import InputError
 from amacrine.models.fixed_point import Q
-from amacrine.models.parameters import Bounded
+from amacrine.models.parameters import Bounded, spelled
 from amacrine.models.pixels import PixelParameters
-from amacrine.pictures import Scale
+from amacrine.models.result import Result
+from amacrine.outputs import staged_outputs
+from amacrine.pictures import Picture
 
 if TYPE_CHECKING:
     from amacrine.comparison import Comparison
@@ -35,37 +37,48 @@ class Run:
     """One simulation. `seconds` includes any compiling; `cycles` comes from `rtl` alone."""
 
     result: Array
+    # The result's flags, and whatever else the system derives from it.
+    maps: dict[str, Array]
     backend: str
     parameters: dict[str, Any]
     seconds: float
     cycles: int | None
+
+    @property
+    def flagged(self) -> Result:
+        return Result(self.result, {name: each for name, each in self.maps.items() if each.dtype == np.bool_})
 
 
 class System(ABC, Generic[_Parameters]):
     """A network in three forms: `float` mathematics, a `fixed` golden model, and the `rtl` of a core."""
 
     name: ClassVar[str]
-    # What the result measures.
+    # What the result is called, and what it measures.
+    quantity: ClassVar[str]
     unit: ClassVar[str]
     inputs: ClassVar[tuple[str, ...]] = ("image",)
     backends: ClassVar[tuple[str, ...]] = BACKENDS
+    # The flags and derived maps that can be written to files, and what each holds.
+    maps: ClassVar[dict[str, str]] = {}
     parameter_type: type[_Parameters]
 
-    def __init__(self, **parameters: float | None) -> None:
+    def __init__(self, **parameters: float | str | None) -> None:
         self.parameters = self.parameter_type.from_values(parameters)
 
     def __repr__(self) -> str:
-        values = ", ".join(f"{name}={value!r}" for name, value in asdict(self.parameters).items())
+        values = ", ".join(
+            f"{name}={each!r}" for name, each in asdict(self.parameters).items() if each is not None
+        )
         return f"{type(self).__name__}({values})"
 
     # What a system supplies.
 
     @abstractmethod
-    def float_model(self, *light: Array) -> Array:
+    def float_model(self, *light: Array) -> Result:
         """The exact result for images whose white is 1."""
 
     @abstractmethod
-    def fixed_model(self, *pixels: Array) -> Array:
+    def fixed_model(self, *pixels: Array) -> Result:
         """The core's result for integer pixels, in the same unit: whole steps of `result_format`."""
 
     @abstractmethod
@@ -78,8 +91,30 @@ class System(ABC, Generic[_Parameters]):
         """The format of the core's output."""
 
     @abstractmethod
-    def scale(self, result: Array) -> Scale:
-        """How to show a result as a picture."""
+    def picture(self, result: Result) -> Picture:
+        """How to show a result."""
+
+    # What a system may add.
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        """The names of a result's flags, in the order of their bits in the core's output."""
+        return ()
+
+    def derived(self, result: Result) -> dict[str, Array]:
+        """Further maps that follow from a result."""
+        return {}
+
+    def score(self, result: Result, truth: Array) -> dict[str, float]:
+        """Measures of a result against ground truth, which is NaN where it is unknown."""
+        error = np.abs(result.values - truth)
+        return {"max_error": float(np.nanmax(error)), "mean_error": float(np.nanmean(error))}
+
+    def scene(self, random: np.random.Generator, height: int, width: int) -> list[Array]:
+        """Random pixels for each input, for the bench. They should bring all of the core into play."""
+        return [
+            random.integers(0, self.parameters.pixel_format.high + 1, (height, width)) for _ in self.inputs
+        ]
 
     # The verbs.
 
@@ -91,20 +126,25 @@ class System(ABC, Generic[_Parameters]):
         """The result for arrays or image files, in the same unit from every backend."""
         return self.simulate(*images, backend=backend).result
 
-    def simulate(self, *images: Image, backend: str | None = None, output: PathLike | None = None) -> Run:
-        """As `run`, with the time and cycles taken. `output` gets the numbers, or as a PNG a picture."""
-        if output is None:
-            return self._simulate(images, backend)
-        path = Path(output)
-        is_picture = output_format(path) == PICTURE_FORMAT
-        if any(isinstance(each, str | Path) and _same_file(Path(each), path) for each in images):
-            raise InputError(f"{output} is also an input, and would be lost; choose another output")
-        with staged(path.parent, [path.name]) as folder:
+    def simulate(
+        self, *images: Image, backend: str | None = None, output: PathLike | None = None, **maps: PathLike
+    ) -> Run:
+        """As `run`, with the flags and other maps, and the time and cycles taken.
+
+        The file `output` gets the result, and one given under a map's name gets that map: its numbers, or as
+        a PNG a picture.
+        """
+        for name in maps.keys() - self.maps.keys():
+            raise InputError(f"{self.name} has no {spelled(name)} to write; leave it out")
+        with staged_outputs(maps | ({} if output is None else {self.quantity: output}), images) as files:
             run = self._simulate(images, backend)
-            if is_picture:
-                (folder / path.name).write_bytes(self.scale(run.result).png(run.result))
-            else:
-                write_numbers(folder / path.name, run.result)
+            for name, file in files.items():
+                if output_format(file) != PICTURE_FORMAT:
+                    write_numbers(file, run.maps.get(name, run.result))
+                elif name in maps:
+                    file.write_bytes(Picture.of_map(run.maps[name]).keyed_png(name))
+                else:
+                    file.write_bytes(self.picture(run.flagged).keyed_png(self.unit))
         return run
 
     def generate(
@@ -134,11 +174,21 @@ class System(ABC, Generic[_Parameters]):
 
         return verify_core(self, cached_core(self, width, height), sim, seed, output)
 
-    def compare(self, *images: Image, output: PathLike | None = None) -> "Comparison":
-        """Measure `fixed` against `float` on any number of inputs. The folder `output` gets report.html."""
+    def compare(
+        self,
+        *images: Image,
+        output: PathLike | None = None,
+        truth: Image | None = None,
+        truth_scale: float | None = None,
+    ) -> "Comparison":
+        """Measure `fixed` against `float` on any number of inputs. The folder `output` gets report.html.
+
+        Both are also scored against `truth`: a file or an array, or a list with one for each input.
+        """
         from amacrine.comparison import compare
 
-        return compare(self, images, output)
+        truths: list[Any] = [] if truth is None else [*truth] if isinstance(truth, list | tuple) else [truth]
+        return compare(self, images, output, truths, truth_scale)
 
     def prepare(self, *images: Image) -> tuple[Self, list[Array]]:
         """The images as grey arrays, and this system with whatever it leaves to their type settled."""
@@ -167,11 +217,5 @@ class System(ABC, Generic[_Parameters]):
                 from amacrine.rtl import run_rtl
 
                 result, cycles = run_rtl(system, [system.parameters.codes(array) for array in arrays])
-        return Run(result, backend, asdict(system.parameters), time.perf_counter() - start, cycles)
-
-
-def _same_file(one: Path, other: Path) -> bool:
-    try:
-        return one.samefile(other)
-    except OSError:
-        return False
+        seconds, maps = time.perf_counter() - start, result.flags | system.derived(result)
+        return Run(result.values, maps, backend, asdict(system.parameters), seconds, cycles)

@@ -6,11 +6,12 @@ from amacrine.files import PathLike
 from amacrine.models.errors import InputError
 from amacrine.system import System
 from amacrine.systems.retina import Retina
+from amacrine.systems.stereo import Stereo
 
 if TYPE_CHECKING:
     from amacrine.verification import Verification
 
-SYSTEMS: dict[str, type[System[Any]]] = {system.name: system for system in (Retina,)}
+SYSTEMS: dict[str, type[System[Any]]] = {system.name: system for system in (Retina, Stereo)}
 
 
 def list_systems() -> dict[str, dict[str, Any]]:

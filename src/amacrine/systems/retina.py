@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from amacrine.models.fixed_point import Q
+from amacrine.models.result import Result
 from amacrine.models.retina.parameters import RetinaParameters
-from amacrine.pictures import Scale
+from amacrine.pictures import Picture, Scale
 from amacrine.system import Array, System
 
 if TYPE_CHECKING:
@@ -20,18 +21,19 @@ class Retina(System[RetinaParameters]):
     """
 
     name = "retina"
+    quantity = "contrast"
     unit = "natural-log contrast"
     parameter_type = RetinaParameters
 
-    def float_model(self, *light: Array) -> Array:
+    def float_model(self, *light: Array) -> Result:
         from amacrine.models.retina import exact
 
-        return exact.contrast(self.parameters, *light)
+        return Result(exact.contrast(self.parameters, *light))
 
-    def fixed_model(self, *pixels: Array) -> Array:
+    def fixed_model(self, *pixels: Array) -> Result:
         from amacrine.models.retina import fixed
 
-        return fixed.contrast(self.parameters, *pixels)
+        return Result(fixed.contrast(self.parameters, *pixels))
 
     def pipeline(self, max_width: int) -> "Pipeline":
         from amacrine.hdl.retina import RetinaPipeline
@@ -42,7 +44,7 @@ class Retina(System[RetinaParameters]):
     def result_format(self) -> Q:
         return self.parameters.contrast_format
 
-    def scale(self, result: Array) -> Scale:
+    def picture(self, result: Result) -> Picture:
         """Mid-grey is no contrast. The strongest pixel in a hundred may pass black or white."""
-        limit = max(float(np.quantile(np.abs(result), 0.99)), 0.05)
-        return Scale(-limit, limit)
+        limit = max(float(np.quantile(np.abs(result.values), 0.99)), 0.05)
+        return Picture(result.values, Scale(-limit, limit))

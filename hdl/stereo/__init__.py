@@ -1,0 +1,1 @@
+"""The stereo array's datapaths. `amacrine.models.stereo` has their golden models."""

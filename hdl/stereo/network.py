@@ -1,0 +1,171 @@
+"""The graded network's cells. Nothing but a cell's own sum is in a loop from one pixel to the next."""
+
+from dataclasses import dataclass
+
+from amaranth.hdl import Cat, Const, Mux, Value
+
+from amacrine.hdl.lines import LineBuffer, turned
+from amacrine.hdl.pipeline import Pipeline, Timed, holding
+from amacrine.hdl.stereo.match import Matches
+from amacrine.hdl.stereo.sight import within_line
+from amacrine.hdl.trees import larger, tabulated, tree
+from amacrine.hdl.weighted_sum import weighted_sum
+from amacrine.hdl.window import row
+from amacrine.models.stereo import constants as c
+
+# From reading the row above's excitation to having its sum over three pixels.
+_ABOVE_CYCLES = 5
+
+
+@dataclass(frozen=True)
+class Winners:
+    """All from right to left, a line after the matches.
+
+    index: of the first cell with the greatest input, which is `peak`.
+    before, after: its neighbours' inputs, or 0 for a cell at either end.
+    right_index: the same on the right line of sight whose farthest cell is at this pixel.
+    """
+
+    index: Timed
+    before: Timed
+    peak: Timed
+    after: Timed
+    right_index: Timed
+    shade: Timed
+    inside: Timed
+
+
+def cooperate(pipe: Pipeline, matches: Matches, searched: range) -> Winners:
+    count = len(searched)
+    levels = [_level(pipe, each) for each in _carry(pipe, "forward", matches.cells, matches.leak)]
+    best = tree(pipe, "forward_best", larger, levels, 4, levels[0].span)
+    ahead = [
+        _inhibited(pipe, f"cell{k}_ahead", level, best, c.FORWARD_HEIGHT) for k, level in enumerate(levels)
+    ]
+
+    parts = [*matches.cells, *ahead, matches.leak, matches.shade]
+    word, inside = turned(pipe, "cells", pipe.join("cells", parts), matches.inside)
+    *cells, leak, shade = pipe.split("turned", word, [part.span for part in parts])
+    # A step in the image lies between a pixel and the one on its left, which now comes after it.
+    leak = pipe.register(
+        "leak_back", lambda x, first: Mux(first, 0, x), leak.neighbour(-1), pipe.first, span=leak.span
+    )
+    backward = _carry(pipe, "backward", cells[:count], leak)
+
+    spans = [(0, c.HEIGHT)] * count
+    address = pipe.position("above_x", backward[0].cycle - _ABOVE_CYCLES - 1)
+    state = LineBuffer(
+        pipe, "above", address, address.cycle, (0, (1 << holding(spans[0]).width * count) - 1), 1
+    )
+    above = [
+        pipe.split("above", each, spans) for each in (*state.taps, *row(pipe, "above", *state.taps, 1)[1])
+    ]
+
+    drives = []
+    for k, (match, forward, own, *sides) in enumerate(zip(cells[:count], cells[count:], *above, strict=True)):
+        terms = [(backward[k], 1), (match, c.MATCH_GAIN), (forward, c.FORWARD_GAIN), (own, 2)]
+        drives.append(weighted_sum(pipe, f"cell{k}_drive", terms + [(side, 1) for side in sides]))
+
+    peak, index, before, after = _tournament(pipe, drives)
+    drives = [pipe.later(drive, peak.cycle) for drive in drives]
+    nearer, right_index = _right_lines(pipe, drives, searched)
+    activity = []
+    for k, (drive, rival) in enumerate(zip(drives, nearer, strict=True)):
+        rivals = [_level(pipe, each) for each in (peak, rival)]
+        best = pipe.register(f"cell{k}_rival", larger, *rivals, span=rivals[0].span)
+        activity.append(_inhibited(pipe, f"cell{k}_activity", _level(pipe, drive), best, c.HEIGHT))
+
+    def spread(inside: Value, own: Value, *others: Value) -> Value:
+        for other in others:
+            own = tabulated([max(a, b - 1) for b in range(8) for a in range(8)], Cat(own[:3], other))
+        # Blank lines leave nothing for the frame's top line.
+        return Mux(inside, own, 0)
+
+    excitation = [
+        pipe.register(
+            f"cell{k}_excitation",
+            spread,
+            inside,
+            *(activity[each] for each in (k, k - 1, k + 1) if 0 <= each < count),
+            span=spans[k],
+        )
+        for k in range(count)
+    ]
+    state.write(Cat(each.value for each in excitation), excitation[0].cycle)
+    return Winners(index, before, peak, after, right_index, shade, inside)
+
+
+def _carry(pipe: Pipeline, name: str, matches: list[Timed], leak: Timed) -> list[Timed]:
+    """Leaky sums along the line."""
+
+    def logic(carried: Value, match: Value, leak: Value) -> Value:
+        lost = Mux(leak[0], carried[c.FLAT_SHIFT :], carried[c.EDGE_SHIFT :])
+        return Mux(leak[1], carried - lost + match, match)
+
+    # The leak then equals the greatest match.
+    span = (0, matches[0].span[1] << c.FLAT_SHIFT)
+    return [pipe.recur(f"cell{k}_{name}", logic, match, leak, span=span) for k, match in enumerate(matches)]
+
+
+def _level(pipe: Pipeline, value: Timed) -> Timed:
+    """The bits that count for inhibition."""
+    return pipe.wire("level", lambda x: x[c.RIVAL_SHIFT :], value, span=(0, value.span[1] >> c.RIVAL_SHIFT))
+
+
+def _inhibited(pipe: Pipeline, name: str, level: Timed, best: Timed, height: int) -> Timed:
+    """max(0, height - (best - level)), where best is never less than level."""
+    bits = height.bit_length()
+
+    def logic(level: Value, best: Value) -> Value:
+        behind = (best - level)[: len(best)]
+        return Mux(behind[bits:].any(), 0, tabulated(range(height, -1, -1), behind[:bits]))
+
+    return pipe.register(name, logic, level, best, span=(0, height))
+
+
+def _tournament(pipe: Pipeline, drives: list[Timed]) -> list[Timed]:
+    """The greatest, the first index that has it, and its neighbours."""
+    span, last = drives[0].span, len(drives) - 1
+    spans = [span, (0, last), span, span]
+    bits, index_bits = (holding(each).width for each in spans[:2])
+    whole = (0, (1 << 3 * bits + index_bits) - 1)
+    entries = [
+        pipe.wire(
+            f"cell{k}_entry",
+            lambda own, *sides, k=k: Cat(own, Const(k, index_bits), *sides),
+            drive,
+            *([drives[k - 1], drives[k + 1]] if 0 < k < last else []),
+            span=whole,
+        )
+        for k, drive in enumerate(drives)
+    ]
+    winner = tree(pipe, "winner", lambda a, b: Mux(b[:bits] > a[:bits], b, a), entries, 2, whole)
+    return pipe.split("winner", winner, spans)
+
+
+def _right_lines(pipe: Pipeline, drives: list[Timed], searched: range) -> tuple[list[Timed], Timed]:
+    """For each cell, the greatest input of the nearer ones on its right line of sight; and a line's winner.
+
+    Each line's best so far moves one cell down a cycle. With negative disparities a row's last lines end
+    after the row does, and pass through the next row's cells that lie outside the right image.
+    """
+    span, cycle = drives[0].span, drives[0].cycle
+    bits, index_bits = holding(span).width, holding((0, len(drives) - 1)).width
+    whole = (0, (1 << bits + index_bits) - 1)
+    seen = within_line(pipe, "sighted", [min(d, 0) for d in searched], cycle)
+    best, nearer = pipe.wire("nobody", lambda _: 0, drives[-1], span=whole), []
+    for k in reversed(range(len(drives))):
+
+        def rival(best: Value, seen: Value, first: Value, k: int = k) -> Value:
+            return Mux(~first if searched[k] >= 0 else seen, best[:bits], 0)
+
+        def passed(best: Value, seen: Value, first: Value, own: Value, k: int = k) -> Value:
+            wins = own >= best[:bits]
+            return Mux(
+                first | wins if searched[k] >= 0 else seen & wins, Cat(own, Const(k, index_bits)), best
+            )
+
+        operands = (best, seen[k], pipe.first)
+        nearer.append(pipe.wire(f"cell{k}_nearer", rival, *operands, span=span))
+        best = pipe.register(f"cell{k}_line", passed, *operands, drives[k], span=whole).neighbour(-1)
+    return nearer[::-1], pipe.split("right_winner", best.neighbour(1), [span, (0, len(drives) - 1)])[1]

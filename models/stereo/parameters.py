@@ -1,0 +1,88 @@
+"""The stereo array's parameters, and the formats and tables that follow from them."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+from numpy.typing import NDArray
+
+from amacrine.models.errors import InputError
+from amacrine.models.fixed_point import Q
+from amacrine.models.parameters import choice, parameter, spelled
+from amacrine.models.pixels import PixelParameters
+from amacrine.models.stereo.constants import FRACTION_BITS
+
+_BINARY_ONLY = ("inhibition", "threshold", "radius", "iterations")
+
+
+@dataclass(frozen=True, kw_only=True)
+class StereoParameters(PixelParameters):
+    """Cell (x, y, d) stands for a match between the left image's column x and the right image's x - d."""
+
+    disparities: int = parameter(64, int, 1, 256, "how many disparities are searched")
+    min_disparity: int = parameter(0, int, -1024, 1024, "the least of them")
+    network: str = choice("graded", "binary", help="the network for real images, or Marr and Poggio's")
+    inhibition: float = parameter(3.0, float, 0, 64, "binary: ε, the weight of a rival on a line of sight")
+    threshold: float = parameter(4.0, float, 0, 64, "binary: the input at which a cell fires")
+    radius: int = parameter(2, int, 1, 4, "binary: of the disc of cells that excite a cell")
+    iterations: int = parameter(10, int, 0, 32, "binary: updates, each a stage of the core")
+    focal_length: float | None = parameter(
+        None, float, 1e-9, 1e9, "for depth: of the rectified cameras, in pixels", core=False
+    )
+    baseline: float | None = parameter(
+        None, float, 1e-9, 1e9, "for depth: between the cameras, in the unit that depth will have", core=False
+    )
+    principal_offset: float = parameter(
+        0.0, float, -1e6, 1e6, "for depth: the right principal point's column less the left one's", core=False
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in _BINARY_ONLY:
+            if self.network != "binary" and getattr(self, name) != self.declared()[name][0]:
+                raise InputError(
+                    f"{spelled(name)} is for the binary network; set {spelled('network')} to binary"
+                )
+        if (self.focal_length is None) != (self.baseline is None):
+            raise InputError(f"depth needs both {spelled('focal_length')} and {spelled('baseline')}")
+
+    def fitted_to(self, *images: NDArray[Any]) -> Self:
+        """Also refuses what would leave next to nothing in the top 8 bits, which are all that is matched."""
+        fitted = super().fitted_to(*images)
+        if self.pixel_bits is None and self.full_scale is None:
+            for image in images:
+                if image.dtype.kind == "u" and image.itemsize == 2 and 0 < (high := image.max()) < 1 << 14:
+                    raise InputError(
+                        f"a 16-bit image goes up to only {high}, and may hold a sensor's 8 to 14 bits; "
+                        f"set {spelled('pixel_bits')}, to 16 if it is just dark"
+                    )
+        return fitted
+
+    @property
+    def searched(self) -> range:
+        return range(self.min_disparity, self.min_disparity + self.disparities)
+
+    @property
+    def disparity_format(self) -> Q:
+        low, high = self.searched[0], self.searched[-1]
+        return Q(max(high, ~low, 1).bit_length(), FRACTION_BITS, signed=low < 0)
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return ("matched", "several") if self.network == "binary" else ("matched",)
+
+    @property
+    def disc(self) -> list[tuple[int, int]]:
+        """The rows and columns from a binary cell to those that excite it."""
+        steps = range(-self.radius, self.radius + 1)
+        return [(y, x) for y in steps for x in steps if 0 < y * y + x * x <= self.radius**2]
+
+    @property
+    def needed(self) -> list[int]:
+        """For each count of firing rivals, the excitation at which a binary cell fires. The last entry
+        serves for all greater counts. Being a table, it is exact for any ε and threshold.
+        """
+        never = len(self.disc) + 2
+        counts = range(2 * self.disparities - 1)
+        table = [min(math.ceil(self.threshold + self.inhibition * rivals), never) for rivals in counts]
+        return table[: table.index(table[-1]) + 1]

@@ -1,0 +1,53 @@
+"""How a system's images and results lie in `tdata`.
+
+In: a pixel of each image, the first in the lowest bits. Out: the value, sign-extended to whole bytes, and then
+a bit for each flag.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from amacrine.models.fixed_point import Q
+from amacrine.models.result import Result
+from amacrine.sim.beats import Beats
+from amacrine.system import Array, System
+
+
+def fields(system: System[Any]) -> dict[str, dict[str, tuple[int, Q]]]:
+    """For each port, the lowest bit and the format of each of its fields."""
+    pixel, value = system.parameters.pixel_format, system.result_format
+    flags = {name: (value.padded_bits + index, Q(1)) for index, name in enumerate(system.flags)}
+    return {
+        "s_axis_tdata": {name: (index * pixel.bits, pixel) for index, name in enumerate(system.inputs)},
+        "m_axis_tdata": {system.quantity: (0, value)} | flags,
+    }
+
+
+def input_words(system: System[Any], pixels: list[Array]) -> Beats:
+    words = np.zeros(pixels[0].shape, np.uint64)
+    for image, (offset, _) in zip(pixels, fields(system)["s_axis_tdata"].values(), strict=True):
+        words |= image.astype(np.uint64) << np.uint64(offset)
+    return words
+
+
+def output_words(system: System[Any], result: Result) -> Beats:
+    words, places = system.result_format.to_words(result.values), fields(system)["m_axis_tdata"]
+    for name in system.flags:
+        words |= result.flags[name].astype(np.uint64) << np.uint64(places[name][0])
+    return words
+
+
+def result_of(system: System[Any], words: Beats) -> Result:
+    value, places = system.result_format, fields(system)["m_axis_tdata"]
+    flags = {name: words & np.uint64(1 << places[name][0]) > 0 for name in system.flags}
+    return Result(value.from_words(words & np.uint64((1 << value.padded_bits) - 1)), flags)
+
+
+def golden_words(system: System[Any], words: Beats) -> Beats:
+    """What the fixed model says that the core answers to one frame of `tdata`."""
+    pixels = (
+        (words >> np.uint64(offset) & np.uint64(q.high)).astype(np.min_scalar_type(q.high))
+        for offset, q in fields(system)["s_axis_tdata"].values()
+    )
+    return output_words(system, system.fixed_model(*pixels))
