@@ -1,4 +1,4 @@
-"""OpenCV's fastest semi-global matcher, made dense as the network is. Usage: LEFT RIGHT DISPARITIES OUT.pfm"""
+"""OpenCV's fastest semi-global matcher, made dense. Usage: LEFT RIGHT DISPARITIES OUT.pfm"""
 
 import sys
 

@@ -3,23 +3,10 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from amaranth.hdl import Cat, Const, Mux, Value
+from amaranth.hdl import Mux, Value
 
+from amacrine.hdl.logic import folded
 from amacrine.hdl.pipeline import Pipeline, Span, Timed
-
-
-def larger(a: Value, b: Value) -> Value:
-    return Mux(b > a, b, a)
-
-
-def smaller(a: Value, b: Value) -> Value:
-    return Mux(b < a, b, a)
-
-
-def folded(logic: Callable[[Value, Value], Value], *values: Value) -> Value:
-    """`logic` over the values in their order, in as few levels as can be."""
-    half = len(values) // 2
-    return logic(folded(logic, *values[:half]), folded(logic, *values[half:])) if half else values[0]
 
 
 def tree(
@@ -54,14 +41,3 @@ def select(pipe: Pipeline, name: str, index: Timed, options: Sequence[Timed]) ->
             for first in range(0, len(options), 4)
         ]
     return options[0]
-
-
-def tabulated(table: Sequence[int], index: Value) -> Value:
-    """table[index] as plain logic, for an index of a few bits. The last entry serves for all beyond it."""
-    size = 1 << len(index)
-    entries = [table[min(each, len(table) - 1)] for each in range(size)]
-    planes = (
-        Const(sum((entry >> bit & 1) << place for place, entry in enumerate(entries)), size)
-        for bit in range(max(*entries, 1).bit_length())
-    )
-    return Cat(plane.bit_select(index, 1) for plane in planes)

@@ -52,7 +52,9 @@ def test_list_gives_backends_and_parameters(cli):
     assert "--space-constant" in cli("list").stdout
 
 
-@pytest.mark.parametrize("verb", ["demo", "list", "run", "generate", "verify", "compare", "synth"])
+@pytest.mark.parametrize(
+    "verb", ["demo", "list", "run", "generate", "verify", "compare", "synth", "reproduce"]
+)
 def test_help_shows_an_example_and_loads_nothing_heavy(cli, verb):
     done = cli(verb, "--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     assert f"Example: amacrine {verb}" in done.stdout
@@ -96,7 +98,8 @@ def test_the_demo_leaves_a_page_and_a_verified_core(cli, tmp_path):
     assert found["passed"]
     assert {check.split(":")[0] for check in found["checks"]} >= {"verilator", "icarus"}
     page = Page(tmp_path / "my demo" / "report.html")
-    assert page.pictures["fixed"].shape == (512, 512)
+    assert found["checks"]["stereo: rtl equals fixed at every pixel"]
+    assert page.pictures["fixed"].shape == (500, 741, 3)
     np.testing.assert_array_equal(page.pictures["rtl"], page.pictures["fixed"])
     assert f"{found['max_error']:.5f}" in page.text
     assert (tmp_path / "my demo" / "retina" / "amacrine_retina.v").exists()

@@ -131,7 +131,7 @@ def test_the_manifest_gives_ports_and_formats(core):
     assert stored["parameters"] == {"space_constant": 1, "tolerance": 0.1, "pixel_bits": 12}
     assert stored["ports"]["s_axis_tdata"] == {"direction": "in", "bits": 16}
     assert stored["ports"]["s_axis_tready"] == {"direction": "out", "bits": 1}
-    assert [q["name"] for q in stored["formats"].values()] == ["UQ12.0", "Q3.7"]
+    assert [q["format"] for port in stored["formats"].values() for q in port.values()] == ["UQ12.0", "Q3.7"]
 
 
 @pytest.mark.parametrize("name", ["", "module", "wire", "logic", "2eyes", "a__b", "a b", "x);", "é", "eye\n"])

@@ -68,7 +68,7 @@ def scan(pipe, frames, gap):
             ):
                 context.set(pipe.i.valid, 1)
                 for x, pixel in enumerate(line):
-                    ends = {"first": x == 0, "last": x == width - 1}
+                    ends = {"first": x == 0, "last": x == width - 1, "remaining": width - x}
                     context.set(pipe.i.payload, {"pixel": pixel, "inside": y < height} | ends)
                     await tick()
                 context.set(pipe.i.valid, 0)

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from amacrine import CheckError, Retina
 from amacrine.cores import cached_core
-from amacrine.rtl import golden_words
 from amacrine.sim import native
 from amacrine.sim.beats import LAST, USER, framed, repaired
+from amacrine.words import golden_words
 
 
 def assert_same(retina, image):

@@ -5,9 +5,10 @@ from operator import add, and_
 from amaranth.hdl import Cat, Const, Mux, Value
 
 from amacrine.hdl.lines import lines_up
+from amacrine.hdl.logic import folded, tabulated
 from amacrine.hdl.pipeline import Pipeline, Timed
 from amacrine.hdl.stereo.sight import within_line
-from amacrine.hdl.trees import folded, tabulated, tree
+from amacrine.hdl.trees import tree
 from amacrine.hdl.window import Column, square
 from amacrine.models.fixed_point import Q
 from amacrine.models.stereo.parameters import StereoParameters

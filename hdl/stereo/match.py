@@ -6,9 +6,9 @@ from operator import add
 from amaranth.hdl import Cat, Mux, Value
 
 from amacrine.hdl.fixed_point import round_shift, saturate
+from amacrine.hdl.logic import exceeds, folded, tabulated
 from amacrine.hdl.pipeline import Pipeline, Timed
 from amacrine.hdl.stereo.sight import within_line
-from amacrine.hdl.trees import folded, tabulated
 from amacrine.hdl.weighted_sum import weighted_sum
 from amacrine.hdl.window import Column, square
 from amacrine.models.stereo import constants as c
@@ -69,7 +69,8 @@ def matches(pipe: Pipeline, parameters: StereoParameters) -> Matches:
     ]
 
     def match(cost: Value, seen: Value) -> Value:
-        return Mux(seen, Mux(cost < c.PERFECT, c.PERFECT - cost, 0) >> c.MATCH_SHIFT, c.UNSEEN)
+        table = [left >> c.MATCH_SHIFT for left in range(c.PERFECT, -1, -1)]
+        return Mux(seen, tabulated(table, cost), c.UNSEEN)
 
     seen = within_line(pipe, "seen", [-d for d in parameters.searched], costs[0].cycle)
     span = (0, c.PERFECT >> c.MATCH_SHIFT)
@@ -84,7 +85,7 @@ def _features(pipe: Pipeline, name: str, window: Window) -> list[Timed]:
     """Census, gradient and shade."""
     census = pipe.register(
         f"{name}_census",
-        lambda centre, *others: Cat(other > centre for other in others),
+        lambda centre, *others: Cat(exceeds(other, centre) for other in others),
         *(window[at] for at in ((0, 0), *c.CENSUS)),
         span=(0, (1 << len(c.CENSUS)) - 1),
     )

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from amaranth.hdl import Cat, Const, Mux, Value
 
 from amacrine.hdl.lines import LineBuffer, turned
+from amacrine.hdl.logic import exceeds, folded, larger, tabulated
 from amacrine.hdl.pipeline import Pipeline, Timed, holding
 from amacrine.hdl.stereo.match import Matches
 from amacrine.hdl.stereo.sight import within_line
-from amacrine.hdl.trees import larger, tabulated, tree
+from amacrine.hdl.trees import tree
 from amacrine.hdl.weighted_sum import weighted_sum
 from amacrine.hdl.window import row
 from amacrine.models.stereo import constants as c
@@ -58,7 +59,7 @@ def cooperate(pipe: Pipeline, matches: Matches, searched: range) -> Winners:
         pipe, "above", address, address.cycle, (0, (1 << holding(spans[0]).width * count) - 1), 1
     )
     above = [
-        pipe.split("above", each, spans) for each in (*state.taps, *row(pipe, "above", *state.taps, 1)[1])
+        pipe.split("above", each, spans) for each in (*state.taps, *row(pipe, "above", state.taps[0], 1)[1])
     ]
 
     drives = []
@@ -67,7 +68,7 @@ def cooperate(pipe: Pipeline, matches: Matches, searched: range) -> Winners:
         drives.append(weighted_sum(pipe, f"cell{k}_drive", terms + [(side, 1) for side in sides]))
 
     peak, index, before, after = _tournament(pipe, drives)
-    drives = [pipe.later(drive, peak.cycle) for drive in drives]
+    drives = [pipe.later(drive, peak.cycle - 1) for drive in drives]
     nearer, right_index = _right_lines(pipe, drives, searched)
     activity = []
     for k, (drive, rival) in enumerate(zip(drives, nearer, strict=True)):
@@ -76,8 +77,8 @@ def cooperate(pipe: Pipeline, matches: Matches, searched: range) -> Winners:
         activity.append(_inhibited(pipe, f"cell{k}_activity", _level(pipe, drive), best, c.HEIGHT))
 
     def spread(inside: Value, own: Value, *others: Value) -> Value:
-        for other in others:
-            own = tabulated([max(a, b - 1) for b in range(8) for a in range(8)], Cat(own[:3], other))
+        if others:
+            own = larger(own, tabulated([0, *range(c.HEIGHT)], folded(larger, *others)))
         # Blank lines leave nothing for the frame's top line.
         return Mux(inside, own, 0)
 
@@ -139,12 +140,12 @@ def _tournament(pipe: Pipeline, drives: list[Timed]) -> list[Timed]:
         )
         for k, drive in enumerate(drives)
     ]
-    winner = tree(pipe, "winner", lambda a, b: Mux(b[:bits] > a[:bits], b, a), entries, 2, whole)
+    winner = tree(pipe, "winner", lambda a, b: Mux(exceeds(b[:bits], a[:bits]), b, a), entries, 2, whole)
     return pipe.split("winner", winner, spans)
 
 
 def _right_lines(pipe: Pipeline, drives: list[Timed], searched: range) -> tuple[list[Timed], Timed]:
-    """For each cell, the greatest input of the nearer ones on its right line of sight; and a line's winner.
+    """The greatest input of each cell and the nearer ones on its right line of sight; and a line's winner.
 
     Each line's best so far moves one cell down a cycle. With negative disparities a row's last lines end
     after the row does, and pass through the next row's cells that lie outside the right image.
@@ -153,19 +154,17 @@ def _right_lines(pipe: Pipeline, drives: list[Timed], searched: range) -> tuple[
     bits, index_bits = holding(span).width, holding((0, len(drives) - 1)).width
     whole = (0, (1 << bits + index_bits) - 1)
     seen = within_line(pipe, "sighted", [min(d, 0) for d in searched], cycle)
-    best, nearer = pipe.wire("nobody", lambda _: 0, drives[-1], span=whole), []
-    for k in reversed(range(len(drives))):
+    best, rivals = pipe.wire("nobody", lambda _: 0, drives[-1], span=whole), []
+    for k, d in reversed(list(enumerate(searched))):
 
-        def rival(best: Value, seen: Value, first: Value, k: int = k) -> Value:
-            return Mux(~first if searched[k] >= 0 else seen, best[:bits], 0)
+        def passed(best: Value, own: Value, first: Value, seen: Value, k: int = k, d: int = d) -> Value:
+            wins = ~exceeds(best[:bits], own)
+            return Mux(first | wins if d >= 0 else seen & wins, Cat(own, Const(k, index_bits)), best)
 
-        def passed(best: Value, seen: Value, first: Value, own: Value, k: int = k) -> Value:
-            wins = own >= best[:bits]
-            return Mux(
-                first | wins if searched[k] >= 0 else seen & wins, Cat(own, Const(k, index_bits)), best
-            )
+        def rival(best: Value, seen: Value, d: int = d) -> Value:
+            return best[:bits] if d >= 0 else Mux(seen, best[:bits], 0)
 
-        operands = (best, seen[k], pipe.first)
-        nearer.append(pipe.wire(f"cell{k}_nearer", rival, *operands, span=span))
-        best = pipe.register(f"cell{k}_line", passed, *operands, drives[k], span=whole).neighbour(-1)
-    return nearer[::-1], pipe.split("right_winner", best.neighbour(1), [span, (0, len(drives) - 1)])[1]
+        nearer = best.neighbour(-1)
+        best = pipe.register(f"cell{k}_line", passed, nearer, drives[k], pipe.first, seen[k], span=whole)
+        rivals.append(pipe.wire(f"cell{k}_nearer", rival, best, seen[k], span=span))
+    return rivals[::-1], pipe.split("right_winner", best, [span, (0, len(drives) - 1)])[1]

@@ -7,9 +7,10 @@ from amaranth.hdl import Cat, Mux, Value
 
 from amacrine.hdl.fixed_point import round_shift, saturate
 from amacrine.hdl.lines import lines_up, turned
+from amacrine.hdl.logic import exceeds, smaller
 from amacrine.hdl.pipeline import Pipeline, Timed
 from amacrine.hdl.stereo.network import Winners
-from amacrine.hdl.trees import select, smaller, tree
+from amacrine.hdl.trees import select, tree
 from amacrine.hdl.weighted_sum import weighted_sum
 from amacrine.hdl.window import Column, row, square
 from amacrine.models.stereo import constants as c
@@ -69,7 +70,8 @@ def confirmed(pipe: Pipeline, winners: Winners, searched: range) -> Map:
 
 
 def _near(a: Value, b: Value) -> Value:
-    return (a - b + 1).as_unsigned() <= 2
+    """|a - b| ≤ 1. Calls with the same b share their adders."""
+    return (a == b) | (a == b + 1) | (a == b - 1)
 
 
 def _vertex(pipe: Pipeline, winners: Winners) -> Timed:
@@ -183,7 +185,10 @@ def _median(pipe: Pipeline, name: str, taps: list[list[Timed]]) -> Timed:
     total = tree(pipe, f"{name}_total", add, weights, 3, sums)
     ordered = {
         (i, j): pipe.register(
-            f"{name}_order", lambda a, b: a <= b, pipe.later(values[i], values[i].cycle + 1), values[j]
+            f"{name}_order",
+            lambda a, b: ~exceeds(a, b),
+            pipe.later(values[i], values[i].cycle + 1),
+            values[j],
         )
         for j in range(count)
         for i in range(j)

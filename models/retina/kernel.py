@@ -193,7 +193,7 @@ def _green(space_constant: float, size: int) -> Floats:
     root = np.sqrt(leak * (leak + 4 * square))
     decay = 2 * square / (leak + 2 * square + root)
     down = np.cumprod([1 / (root * modes)] + [decay] * (size - 1), axis=0)
-    across = cosine(np.outer(half_turns, np.arange(size)))
+    across = cosine(half_turns[:, None] * np.arange(size))
     green = np.zeros((size, size))
     for mode in range(modes):
         green += np.outer(down[:, mode], across[mode])

@@ -65,7 +65,7 @@ def _run(parameters: StereoParameters, cell: DTypeLike, wide: DTypeLike, *images
         peak=row(width),
         winner=row(width, np.uint8),
         right_winner=row(width + stride, np.uint8),
-        index=np.arange(stride, dtype=np.uint8),
+        own_index=np.arange(stride, dtype=np.uint8),
         exists=mask(stride + 2 * REGISTER, REGISTER, REGISTER + count),
         carried=row(stride),
         rival=row(stride),

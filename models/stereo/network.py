@@ -56,7 +56,7 @@ class Cells(NamedTuple):
     winner: Array
     right_winner: Array
     # For each disparity: its index; 255 where it exists, from one vector in; and what passes along the row.
-    index: Array
+    own_index: Array
     exists: Array
     carried: Array
     rival: Array
@@ -137,7 +137,7 @@ def forward(left: View, right: View, cells: Cells, width: int) -> None:
 
 @kernel
 def backward(cells: Cells, width: int) -> None:
-    """Carry excitation from right to left. Leaves each cell's input in `drive`, and the greatest in `peak`."""
+    """Carry excitation from right to left. Leaves each cell's input in `drive`, the greatest in `peak`."""
     stride, above = cells.stride, cells.excitation
     for x in range(width - 1, -1, -1):
         leak, forward_peak = cells.leak[x + 1], cells.peak[x]
@@ -173,7 +173,7 @@ def compete(cells: Cells, width: int) -> None:
             nearer = slide(load(rivals, k), load(rivals, k + REGISTER))
             index = slide(load(indices, k), load(indices, k + REGISTER))
             store(rivals, k, maximum(own, nearer))
-            store(indices, k, where(own >= nearer, load(cells.index, k), index))
+            store(indices, k, where(own >= nearer, load(cells.own_index, k), index))
             activity = excess((drive >> c.RIVAL_SHIFT) + c.HEIGHT, maximum(nearer, peak) >> c.RIVAL_SHIFT)
             store(cells.activity, REGISTER + x * stride + k, activity)
         cells.winner[x], cells.right_winner[stride + x] = winner, indices[0]

@@ -34,7 +34,7 @@ class Maps(NamedTuple):
     places: Array
     weights: Array
     least: int
-    count: int
+    disparities: int
 
 
 def _quotient(top: Any, bottom: Any) -> Any:
@@ -69,7 +69,7 @@ def choose(cells: Cells, maps: Maps, row: int, width: int) -> None:
         agreed = (cells.seen[cells.start - x + k] > 0) & (abs(cells.right_winner[stride + x - k] - k) <= 1)
         winners[MARGIN + x] = k if agreed else _NONE
         disparities[MARGIN + x] = k << c.FRACTION_BITS
-        if 0 < k < maps.count - 1:
+        if 0 < k < maps.disparities - 1:
             at = x * stride + k
             before, peak, after = cells.drive[at - 1] + 0, cells.drive[at] + 0, cells.drive[at + 1] + 0
             disparities[MARGIN + x] += _nearest(
@@ -112,7 +112,7 @@ def fill(maps: Maps, row: int, width: int) -> None:
     slope = slope if slope > 0 else _quotient(slope, 2)
     for x in range(leftmost):
         continued = end + _quotient(slope * (leftmost - x), 1 << c.SLOPE_BITS)
-        disparity[x] = min(max(continued, 0), maps.count - 1 << c.FRACTION_BITS)
+        disparity[x] = min(max(continued, 0), maps.disparities - 1 << c.FRACTION_BITS)
     end = 0
     for x in range(leftmost, width):
         end = disparity[x] if matched[x] else end

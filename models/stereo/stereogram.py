@@ -19,7 +19,7 @@ def wedding_cake(height: int, width: int, tiers: range) -> NDArray[np.int64]:
     """Nested rectangles of equal border, with these disparities from the outside in."""
     y, x = np.ogrid[:height, :width]
     inset = np.minimum(np.minimum(y, height - 1 - y) / height, np.minimum(x, width - 1 - x) / width)
-    return np.array(tiers)[(inset * 2 * len(tiers)).astype(int)]
+    return np.asarray(np.take(tiers, (inset * 2 * len(tiers)).astype(int)))
 
 
 def views(disparity: NDArray[Any], left: NDArray[Any], behind: NDArray[Any]) -> Stereogram:

@@ -69,7 +69,7 @@ def compare(
     groups = [images[first : first + count] for first in range(0, len(images), count)]
     if (truths or truth_scale is not None) and len(truths) != len(groups):
         raise InputError(
-            f"{spelled('truth')} is needed once for each of {len(groups)} inputs, and came {len(truths)} times"
+            f"{spelled('truth')} is needed once for each input: got {len(truths)}, not {len(groups)}"
         )
     differences, sections = [], []
     with (

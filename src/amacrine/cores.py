@@ -21,7 +21,6 @@ from amacrine.sim.cache import entry, filled
 from amacrine.sim.design import Design
 from amacrine.system import System
 
-
 FORMAT_VERSION = 1
 MANIFEST = "core.json"
 FRAME_SIDE = Bounded(int, 1, 65535, "pixels along a side of the largest frame")

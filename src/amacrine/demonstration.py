@@ -57,9 +57,10 @@ def _retina(folder: Path) -> tuple["Difference", list["Section"]]:
     from amacrine.systems import verify
 
     retina, credit = Retina(), "Lav Varshney, CC0, from scikit-image"
+    photograph = camera()  # type: ignore[no-untyped-call]
     difference, shown = _through_every_backend(
-        "The retina on a photograph", retina, [camera()], credit, folder
-    )  # type: ignore[no-untyped-call]
+        "The retina on a photograph", retina, [photograph], credit, folder
+    )
     tolerance = retina.parameters.tolerance
     shown.checks.append((f"retina: fixed is within {tolerance} of float", difference.max_error <= tolerance))
     outcomes = verify(folder / retina.name, output=folder / "verify").results
@@ -104,6 +105,6 @@ def _through_every_backend(
         "Latency": f"{core.latency['lines']} lines and {core.latency['cycles']} cycles",
         "rtl took": f"{runs['rtl'].cycles:,} cycles for {images[0].size:,} pixels",
     }
-    same = np.array_equal(*(output_words(system, results[backend]) for backend in ("rtl", "fixed")))
+    same = np.array_equal(output_words(system, results["rtl"]), output_words(system, results["fixed"]))
     checks = [(f"{system.name}: rtl equals fixed at every pixel", same)]
     return difference, replace(shown, facts=shown.facts | facts, checks=checks)

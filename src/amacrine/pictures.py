@@ -42,7 +42,7 @@ class Scale:
         levels = np.fmin(np.fmax(levels, 0), 255).astype(np.uint8)
         stops = np.linspace(0, 255, len(self.colours))
         palette = np.stack([np.interp(range(256), stops, part) for part in np.array(self.colours).T[::-1]], 1)
-        return np.rint(palette).astype(np.uint8).take(levels, axis=0)
+        return np.asarray(np.rint(palette).astype(np.uint8).take(levels, axis=0))
 
 
 @dataclass(frozen=True)

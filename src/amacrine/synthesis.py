@@ -64,7 +64,8 @@ def synth(
         yosys = toolchain.find(toolchain.YOSYS)
         shutil.copyfile(core.verilog, work / "core.v")
         with progress.step("Synthesising with Yosys"):
-            script = f"read_verilog core.v; synth_ecp5 -top {core.top} -json netlist.json"
+            # In pipelines this shallow, wider look-up tables only cost area.
+            script = f"read_verilog core.v; synth_ecp5 -nowidelut -top {core.top} -json netlist.json"
             processes.run([yosys.path, "-p", script], work / "yosys.log", yosys.environment)
 
         log = work / "nextpnr.log"

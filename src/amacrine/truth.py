@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,7 +43,7 @@ def read_truth(truth: Image, scale: float | None, shape: tuple[int, ...]) -> NDA
             values[stored == 0] = np.nan
             if scale is None and (stored.dtype != np.uint16 or suffix == ".npy"):
                 raise InputError(
-                    f"ground truth in {stored.dtype} does not say what one unit is; set {spelled('truth_scale')}"
+                    f"{stored.dtype} values do not say what one unit is; set {spelled('truth_scale')}"
                 )
             scale = 256 if scale is None else scale
         if np.isnan(values).all():

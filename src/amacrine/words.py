@@ -1,7 +1,7 @@
 """How a system's images and results lie in `tdata`.
 
-In: a pixel of each image, the first in the lowest bits. Out: the value, sign-extended to whole bytes, and then
-a bit for each flag.
+In: a pixel of each image, the first in the lowest bits. Out: the value, sign-extended to whole bytes,
+and then a bit for each flag.
 """
 
 from typing import Any

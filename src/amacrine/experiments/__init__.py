@@ -22,4 +22,5 @@ class Claim:
     def __str__(self) -> str:
         limits = {"at least": self.low, "at most": self.high}
         needed = " and ".join(f"{word} {limit:g}" for word, limit in limits.items() if limit is not None)
-        return f"{self.experiment}: {self.published}. Measured: {self.measure} {self.value:.2f} (must be {needed})"
+        measured = f"{self.value:.2f} {self.measure} (must be {needed})"
+        return f"{self.experiment}: {self.published}. Measured: {measured}"

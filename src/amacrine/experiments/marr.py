@@ -68,8 +68,8 @@ def run(folder: Path, seed: int) -> tuple[list[Claim], Section]:
         dots.disparity, network().picture(end).scale, {"hidden from the right": (BLACK, ~dots.visible)}
     )
     facts = {
-        "Source": "Marr, Vision (1982), as equation 9.9 of Kröse and van der Smagt's An Introduction to Neural Networks",
-        "Stereogram": f"{_SIDE} × {_SIDE}, 50% dots, tiers at disparities {', '.join(map(str, _TIERS))}, seed {seed}",
+        "Source": "Kröse and van der Smagt, An Introduction to Neural Networks, 9.5.1, after Marr (1982)",
+        "Stereogram": f"{_SIDE} × {_SIDE}, 50% dots, tiers at disparities {list(_TIERS)}, seed {seed}",
         "Network": repr(network()),
     }
     figures = [Figure.of(*each) for each in (views | {"truth": truth} | pictures).items()]
