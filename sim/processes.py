@@ -14,7 +14,8 @@ from amacrine.models.errors import ToolError
 
 _Result = TypeVar("_Result")
 
-# Only the main thread sees Ctrl-C. It passes that on through each worker's `interrupted` event.
+# Only the main thread sees Ctrl-C. It passes that on through events: a worker has its pool's,
+# and those of any pools around that one.
 _worker = threading.local()
 
 
@@ -27,7 +28,6 @@ def run(
     watch: Callable[[str], None] | None = None,
 ) -> int:
     """Run in the log's folder, with all output in the log. `watch` is given the output so far."""
-    interrupted = getattr(_worker, "interrupted", threading.Event())
     with log.open("wb") as output:
         process = subprocess.Popen(
             command,
@@ -40,7 +40,7 @@ def run(
         )
     try:
         while process.poll() is None:
-            if interrupted.is_set():
+            if any(event.is_set() for event in getattr(_worker, "interrupts", ())):
                 raise KeyboardInterrupt
             if watch:
                 watch(read_log(log))
@@ -68,8 +68,9 @@ def complaint(log: Path) -> str:
 def in_parallel(jobs: Sequence[Callable[[], _Result]]) -> list[_Result]:
     """The jobs' results, from a thread each. If the caller stops waiting, their programs are killed."""
     interrupted = threading.Event()
+    interrupts = (*getattr(_worker, "interrupts", ()), interrupted)
     with ThreadPoolExecutor(
-        len(jobs), initializer=setattr, initargs=(_worker, "interrupted", interrupted)
+        len(jobs), initializer=setattr, initargs=(_worker, "interrupts", interrupts)
     ) as pool:
         try:
             return [future.result() for future in [pool.submit(job) for job in jobs]]

@@ -100,9 +100,10 @@ def _run(options: argparse.Namespace) -> _Answer:
         "height": height,
     }
     cycles = f", {run.cycles:,} cycles" if run.cycles else ""
-    return _Answer(
-        facts, [f"{options.output}: {width}×{height} from {run.backend} in {run.seconds:.2f} s{cycles}"]
-    )
+    shares = {name: 100 * float(flag.mean()) for name, flag in run.flagged.flags.items()}
+    lines = [f"{options.output}: {width}×{height} from {run.backend} in {run.seconds:.2f} s{cycles}"]
+    lines += [f"  {name}: {share:.1f}% of pixels" for name, share in shares.items()]
+    return _Answer(facts | {f"{name}_percent": share for name, share in shares.items()}, lines)
 
 
 def _generate(options: argparse.Namespace) -> _Answer:
