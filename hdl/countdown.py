@@ -27,7 +27,7 @@ class Countdown(wiring.Component):
                 "step": In(1),
                 "last": Out(1),
                 "left": Out(count),
-                "held": Out(count),
+                "held": Out(count, init=longest),
             }
         )
 

@@ -19,9 +19,12 @@ class Framer(wiring.Component):
 
     i: video, perhaps badly framed.
     frame_width, frame_height: the frame's size, read at its start.
+    hold: start no frame.
     room: the buffer behind `o` can take a few more pixels.
     drained: the datapath has had the frame's last blank line, and the next frame may begin.
     o: the frame's pixels.
+    between: no frame is in progress.
+    sampling: the next frame's settings are being read; the last such cycle counts.
     line_width: the width of the frame in progress.
     line_done: high with a line's last pixel on `o`.
     frame_done: high from after the last `line_done` until `drained`.
@@ -37,10 +40,13 @@ class Framer(wiring.Component):
                 "i": In(stream.Signature(video_beat(pixel))),
                 "frame_width": In(range(max_width + 1), init=max_width),
                 "frame_height": In(range(max_height + 1), init=max_height),
+                "hold": In(1),
                 "room": In(1),
                 "drained": In(1),
                 "o": Out(stream.Signature(pixel, always_ready=True)),
                 "line_width": Out(range(max_width + 1)),
+                "between": Out(1),
+                "sampling": Out(1),
                 "line_done": Out(1),
                 "frame_done": Out(1),
                 "error": Out(1),
@@ -66,17 +72,22 @@ class Framer(wiring.Component):
         def go(target: Signal) -> None:
             m.d.sync += [state.eq(state is target) for state in states]
 
-        take = self.room & i.valid & Mux(i.p.user, seek, copy)
+        # A register, which also gives a setting that was written under `hold` the time to be read.
+        free = Signal()
+        m.d.sync += free.eq(~self.hold)
+        take = self.room & i.valid & Mux(i.p.user, seek & free, copy)
         emit = take | (self.room & (pad_line | pad_frame))
-        restart = self.drained | (seek & ~starts)
+        restart = self.drained | (seek & ~(starts & free))
         m.d.comb += [
-            i.ready.eq(Mux(i.p.user, seek & self.room, seek | skip | (copy & self.room))),
+            i.ready.eq(Mux(i.p.user, seek & free & self.room, seek | skip | (copy & self.room))),
             column.length.eq(self.frame_width),
             column.restart.eq(restart),
             column.step.eq(emit),
             line.length.eq(self.frame_height),
             line.restart.eq(restart),
             line.step.eq(emit & column.last),
+            self.between.eq(seek),
+            self.sampling.eq(restart),
             self.line_width.eq(column.held),
             self.frame_done.eq(wait & ~self.line_done),
         ]

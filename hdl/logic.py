@@ -40,3 +40,13 @@ def tabulated(table: Sequence[int], index: Value) -> Value:
         for bit in range(max(*entries, 1).bit_length())
     )
     return Cat(plane.bit_select(index, 1) for plane in planes)
+
+
+def bit_length(value: Value) -> Value:
+    """As Python's, for an unsigned value."""
+    leading = value & ~Cat(*(value[bit:].any() for bit in range(1, len(value))), 0)
+    masks = (
+        sum(1 << bit for bit in range(len(value)) if bit + 1 >> place & 1)
+        for place in range(len(value).bit_length())
+    )
+    return Cat((leading & mask).any() for mask in masks)

@@ -74,6 +74,8 @@ class Pipeline(wiring.Component):
         self.m = Module()
         self.pixel_format, self.result_format, self.max_width = pixel, result, max_width
         self.lag = self.latency = self.line_period = 0
+        # Signals that the shell fills from the registers of these names as each frame starts.
+        self.settings: dict[str, Signal] = {}
         self._delayed: dict[int, dict[int, Value]] = {}
         # Added to `m` last, so that a stage made within `with m.If` is not put under its condition.
         self._statements: dict[str, list[Any]] = {"comb": [], "sync": []}
@@ -205,8 +207,17 @@ class Pipeline(wiring.Component):
         """A ROM."""
         span = (min(table), max(table))
         memory = Memory(shape=range(span[0], span[1] + 1), depth=len(table), init=table)
+        return self.read(name, memory, index, span)
+
+    def read(self, name: str, memory: Memory, index: Timed, span: Span) -> Timed:
+        """A new memory's word at `index`."""
         self.m.submodules[f"{name}_table"] = memory
         read = memory.read_port()
         self._statements["comb"].append(read.addr.eq(self.at(index, index.cycle)))
         # A block RAM's output is slow, and leaves time for no logic.
         return self.register(name, lambda x: x, Timed(read.data, index.cycle + 1), span=span)
+
+    def multiply(self, name: str, a: Timed, b: Timed) -> Timed:
+        """A product, with a cycle to itself. Operands of up to 18 bits take one multiplier."""
+        corners = [one * other for one in a.span for other in b.span]
+        return self.register(name, lambda a, b: a * b, a, b, span=(min(corners), max(corners)))

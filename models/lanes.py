@@ -4,7 +4,7 @@ Numba widens all integer arithmetic to 64 bits, and LLVM narrows only some of it
 keeps its array's type through every operator, wraps as hardware does, and stays in vector registers across
 an inner loop. LLVM splits it into whatever vectors the processor has, so the bits are the same everywhere.
 
-The second operand, lanes or a number, takes the type of the first. On float lanes `>>` divides exactly, so
+The second operand, lanes or a number, takes the type of the first. On float32 lanes `>>` divides exactly, so
 one kernel can be both a fixed model and the same model without quantisation.
 """
 
@@ -39,8 +39,9 @@ def aligned_rows(shape: tuple[int, ...], columns: int, dtype: DTypeLike) -> NDAr
 class _Lanes(types.Type):
     def __init__(self, dtype: Any, count: int) -> None:
         self.dtype, self.count = dtype, count
-        self.real, self.signed = dtype == types.float32, getattr(dtype, "signed", False)
-        element = ir.FloatType() if self.real else ir.IntType(getattr(dtype, "bitwidth", 1))
+        self.real, self.signed = isinstance(dtype, types.Float), getattr(dtype, "signed", False)
+        floats = {types.float32: ir.FloatType(), types.float64: ir.DoubleType()}
+        element = floats.get(dtype) or ir.IntType(getattr(dtype, "bitwidth", 1))
         self.vector = ir.VectorType(element, count)
         super().__init__(f"Lanes({dtype}, {count})")
 
@@ -74,7 +75,9 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, lanes: 
     return builder.bitcast(element, lanes.vector.as_pointer())
 
 
-def _loader(count: int) -> Callable[..., Any]:
+def loader(count: int) -> Callable[..., Any]:
+    """load(array, index): `count` elements of a contiguous array from a flat index, unchecked."""
+
     @intrinsic
     def load(_: Any, array: Any, index: Any) -> Any:
         lanes = _Lanes(array.dtype, count)
@@ -87,8 +90,7 @@ def _loader(count: int) -> Callable[..., Any]:
     return load
 
 
-# LANES, or REGISTER, elements of a contiguous array from a flat index, unchecked.
-load, load_register = _loader(LANES), _loader(REGISTER)
+load, load_register = loader(LANES), loader(REGISTER)
 
 
 @intrinsic
@@ -202,15 +204,27 @@ slide = _binary(
     )
 )
 bit_count = _unary(lambda lanes: lanes, lambda builder, lanes, a: _call(builder, "ctpop", lanes.vector, a))
-# The greatest of unsigned or float lanes.
-greatest = _unary(
-    lambda lanes: lanes.dtype,
-    lambda builder, lanes, a: (
-        _call(builder, "vector.reduce.fmax", lanes.vector.element, a, fastmath=("nnan", "nsz"))
-        if lanes.real
-        else _call(builder, "vector.reduce.umax", lanes.vector.element, a)
-    ),
-)
+
+
+def _greatest(builder: Any, lanes: _Lanes, a: Any) -> Any:
+    if lanes.real:
+        return _call(builder, "vector.reduce.fmax", lanes.vector.element, a, fastmath=("nnan", "nsz"))
+    return _call(builder, "vector.reduce.umax", lanes.vector.element, a)
+
+
+def _total(builder: Any, lanes: _Lanes, a: Any) -> Any:
+    """By halves, so that floats are added in the same order on any machine."""
+    while (count := a.type.count) > 1:
+        halves = (
+            builder.shuffle_vector(a, a, ir.VectorType(_INDEX, count // 2)(list(half)))
+            for half in (range(count // 2), range(count // 2, count))
+        )
+        a = (builder.fadd if lanes.real else builder.add)(*halves)
+    return builder.extract_element(a, _INDEX(0))
+
+
+# The greatest of lanes that are not negative, and the sum of any.
+greatest, total = (_unary(lambda lanes: lanes.dtype, logic) for logic in (_greatest, _total))
 
 
 def _first_true(builder: Any, lanes: _Lanes, mask: Any) -> Any:
@@ -220,3 +234,14 @@ def _first_true(builder: Any, lanes: _Lanes, mask: Any) -> Any:
 
 # The first lane in which a comparison holds, or else the number of lanes.
 first_true = _unary(lambda lanes: types.int64, _first_true)
+
+
+@intrinsic
+def bit_length(_: Any, number: Any) -> Any:
+    """As Python's, for one integer that is not negative."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        value = context.cast(builder, arguments[0], number, types.int64)
+        return builder.sub(value.type(64), builder.ctlz(value, ir.IntType(1)(0)))
+
+    return types.int64(number), emit

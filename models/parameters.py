@@ -92,6 +92,13 @@ class Parameters:
         """Each parameter's default and bounds."""
         return {each.name: (each.default, each.metadata["bounds"]) for each in fields(cls)}
 
+    @classmethod
+    def described(cls) -> dict[str, dict[str, Any]]:
+        return {
+            name: {"default": default, "allowed": bounds.allowed, "help": bounds.help}
+            for name, (default, bounds) in cls.declared().items()
+        }
+
     def of_core(self) -> dict[str, Any]:
         """The values that are set, and that shape a core."""
         values = {each.name: getattr(self, each.name) for each in fields(self) if each.metadata["core"]}
@@ -102,5 +109,5 @@ class Parameters:
         known = cls.declared()
         for name in values:
             if name not in known:
-                raise InputError(f"there is no parameter {name!r}; use one of {', '.join(known)}")
+                raise InputError(f"there is no parameter {spelled(name)} here; use one of {', '.join(known)}")
         return cls(**values)

@@ -44,3 +44,10 @@ def cosine(half_turns: Floats) -> Floats:
     series = [(-1) ** n / math.factorial(2 * n) for n in reversed(range(16))]
     result: Floats = np.polyval(series, angle * angle)
     return result
+
+
+def cosine_basis(size: int) -> Floats:
+    """The orthonormal DCT-II, with a row for each frequency."""
+    frequency = np.arange(size)[:, None]
+    basis: Floats = cosine(frequency * (np.arange(size) + 0.5) / size) * np.sqrt((1 + (frequency > 0)) / size)
+    return basis

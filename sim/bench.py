@@ -15,7 +15,8 @@ from cocotbext.axi import AxiStreamBus, AxiStreamFrame, AxiStreamSink, AxiStream
 
 from amacrine.sim.beats import DATA, USER, Beats, lines
 from amacrine.sim.cases import Burst
-from amacrine.sim.design import SIZE_REGISTERS, Design
+from amacrine.sim.design import Design
+from amacrine.sim.host import Host
 
 _PERIOD_NS = 10
 
@@ -40,6 +41,7 @@ class _Bench:
     async def start(self) -> None:
         core = self._core
         core.aresetn.value = core.s_axis_tvalid.value = core.m_axis_tready.value = 0
+        core.s_axil_awvalid.value = core.s_axil_wvalid.value = core.s_axil_arvalid.value = 0
         Clock(core.aclk, _PERIOD_NS, "ns", impl="gpi").start(start_high=False)
         await ClockCycles(core.aclk, 2)
         cocotb.start_soon(self._watch())
@@ -47,13 +49,21 @@ class _Bench:
             kind(AxiStreamBus.from_prefix(core, prefix), core.aclk, core.aresetn, False, byte_lanes=1)
             for kind, prefix in ((AxiStreamSource, "s_axis"), (AxiStreamSink, "m_axis"))
         )
+        self._host = Host(core, _design, _PERIOD_NS)
         await self._reset()
 
     async def play(self, burst: Burst) -> None:
         core, source, sink = self._core, self._source, self._sink
+        host, registers = (
+            self._host,
+            {"frame_width": burst.width, "frame_height": burst.height} | burst.settings,
+        )
+        # Under a pause, what is written last counts, even with the frame already waiting.
+        await (host.pause() if burst.meddle else host.set(registers))
+        if burst.new_weights is not None:
+            await host.write_weights(burst.new_weights)
         await FallingEdge(core.aclk)
-        core.frame_width.value, core.frame_height.value = burst.width, burst.height
-        self._width, self._frame_pixels = burst.width, burst.width * burst.height
+        self._width, self._frame_pixels = burst.expected[0].shape[1], burst.expected[0].size
         self._taken, self._given = [], []
         for end, share in ((source, burst.idle), (sink, burst.back_pressure)):
             end.set_pause_generator(_stalls(share) if share else None)
@@ -62,6 +72,8 @@ class _Bench:
             source.send_nowait(
                 AxiStreamFrame((line & DATA).tolist(), tuser=[int(beat >= USER) for beat in line])
             )
+        if burst.meddle:
+            await self._meddle(burst, registers)
 
         if burst.reset_at is not None:
             await ClockCycles(core.aclk, burst.reset_at)
@@ -73,7 +85,10 @@ class _Bench:
             await with_timeout(self._receive(burst), limit * _PERIOD_NS, "ns")
         except SimTimeoutError:
             raise AssertionError(f"{self._place()}: nothing came within {limit} cycles") from None
-        if not (burst.idle or burst.back_pressure or burst.blocked) and burst.width >= _design.line_period:
+        fits = burst.width >= _design.line_period and not (
+            burst.width % _design.block or burst.height % _design.block
+        )
+        if fits and not (burst.idle or burst.back_pressure or burst.blocked or burst.meddle):
             self._check_timing(burst)
 
         await ClockCycles(core.aclk, _design.latency_cycles)
@@ -81,8 +96,24 @@ class _Bench:
         assert not surplus, f"{surplus} more beats came after the last frame"
         assert source.idle(), "the core left input waiting"
         assert core.frame_error.value == burst.error, f"frame_error should be {burst.error:d}"
+        await host.check_status(burst.error)
+        if burst.read_weights and burst.weights is not None:
+            await host.check_weights(burst.weights)
         if burst.reset_after:
             await self._reset()
+
+    async def _meddle(self, burst: Burst, registers: dict[str, int]) -> None:
+        """Hold back a frame that is waiting. Once it has begun, stop its source, and change every setting."""
+        await ClockCycles(self._core.aclk, _design.cycles(burst.width, burst.height))
+        assert not self._given, "the core started a frame in spite of a pause"
+        await self._host.check_map()
+        self._source.set_pause_generator(None)
+        self._source.pause = True
+        await self._host.set(registers | {"control": 0})
+        # The core has taken the first few pixels by now, and a frame of no more is over.
+        if len(self._taken) + 1 < len(burst.beats):
+            await self._host.meddle()
+        self._source.pause = False
 
     async def _receive(self, burst: Burst) -> None:
         if burst.blocked:
@@ -102,13 +133,15 @@ class _Bench:
         latency = self._given[0] - self._taken[0]
         stated = _design.latency_lines * burst.width + _design.latency_cycles
         assert latency == stated, f"the latency is {latency} cycles, and core.json states {stated}"
-        pixels, starts = self._frame_pixels, self._given[:: self._frame_pixels]
+        pixels, starts = burst.width * burst.height, self._given[:: self._frame_pixels]
         assert self._taken[pixels - 1] - self._taken[0] == pixels - 1, (
             "the core stalled its input in mid-frame"
         )
-        for number, start in enumerate(starts):
+        for number, start in enumerate(
+            starts if self._frame_pixels == pixels and self._width == burst.width else []
+        ):
             assert self._given[(number + 1) * pixels - 1] - start == pixels - 1, f"frame {number} has a gap"
-        period = (burst.height + _design.latency_lines) * burst.width + _design.line_period
+        period = _design.cycles(burst.width, burst.height)
         assert starts[-1] - starts[0] <= (len(starts) - 1) * period, f"frames take more than {period} cycles"
 
     async def _reset(self) -> None:
@@ -117,14 +150,13 @@ class _Bench:
         await FallingEdge(core.aclk)
         core.aresetn.value = 0
         await FallingEdge(core.aclk)
-        for name in ("s_axis_tready", "m_axis_tvalid", "frame_error"):
+        for name in ("s_axis_tready", "m_axis_tvalid", "s_axil_bvalid", "s_axil_rvalid", "frame_error"):
             assert core[name].value == 0, f"{name} is {core[name].value} in reset"
-        size = tuple(int(core[name].value) for name in SIZE_REGISTERS)
-        assert size == (_design.width, _design.height), f"the size resets to {size}, not to that in core.json"
         self._source.clear()
         self._sink.clear()
         core.aresetn.value = 1
         await FallingEdge(core.aclk)
+        await self._host.check_resets()
 
     def _place(self) -> str:
         frame, pixel = divmod(len(self._given), self._frame_pixels)

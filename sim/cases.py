@@ -1,22 +1,35 @@
 """The bench's tests as data: what to send a core, how to stall it, and what must come back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from amacrine.models.fixed_point import Q
+from amacrine.models.registers import FIRST_SETTING
 from amacrine.sim.beats import LAST, USER, Beats, framed, lines, repaired
 from amacrine.sim.design import Design
 
-# The output words for a sequence of frames of input words, starting from a reset.
-Golden = Callable[[list[Beats]], list[Beats]]
-# The input words of a frame such as the system is made for, given its height and width.
-Scene = Callable[[np.random.Generator, int, int], Beats]
+Words = NDArray[np.uint32]
 
 # A minute under Verilator. A larger frame is cut to this many pixels.
 _WHOLE_FRAME_PIXELS = 1920 * 1080
+
+
+@dataclass(frozen=True)
+class Model:
+    """What the bench needs of a system."""
+
+    # The format of an input word, and the weights after a reset.
+    pixel: Q
+    weights: Words
+    # From a frame of input words, the weights and the registers: the output words, and the weights after.
+    golden: Callable[[Beats, Words, Mapping[str, int]], tuple[Beats, Words]]
+    # The input words of a frame such as the system is made for, by height and width; and other weights.
+    scene: Callable[[np.random.Generator, int, int], Beats]
+    random_weights: Callable[[np.random.Generator], Words]
 
 
 @dataclass
@@ -34,20 +47,27 @@ class Burst:
     # Reset the core after this many cycles, whatever it is doing, or else after the burst.
     reset_at: int | None = None
     reset_after: bool = False
-    # Filled in from the model: the output frames, and the state of `frame_error` after them.
+    # Written before the burst: other registers than the size, and weights.
+    settings: dict[str, int] = field(default_factory=dict)
+    new_weights: Words | None = None
+    # Pause the core first, and meddle with its registers while the frame is under way.
+    meddle: bool = False
+    read_weights: bool = False
+    # Filled in from the model: the output frames, and `frame_error` and the weights after them.
+    weights: Words | None = None
     expected: list[Beats] = field(default_factory=list)
     error: bool = False
 
 
-def cases(
-    design: Design, pixel: Q, scene: Scene, golden: Golden, seed: int, *, whole_frame: bool
-) -> dict[str, list[Burst]]:
-    """Each test's bursts. Most use small frames, by writing the core's size registers."""
-    make = _Stimulus(design, pixel, scene, seed)
-    burst, width, height = make.burst, *make.size(13, 6)
+def cases(design: Design, model: Model, seed: int, *, whole_frame: bool) -> dict[str, list[Burst]]:
+    """Each test's bursts. Most use small frames, set in the core's size registers."""
+    make = _Stimulus(design, model, seed)
+    burst, width, height = make.burst, *make.size(13, 6 + design.block - 1)
     kinds = _Stimulus.KINDS
     tests = {
-        "frames_follow_back_to_back_at_one_pixel_a_clock": [burst(width, height, *kinds)],
+        "frames_follow_back_to_back_at_one_pixel_a_clock": [
+            burst(width + -width % design.block, height + -height % design.block, *kinds)
+        ],
         "stalls_on_either_side_change_no_bit": [
             burst(width, height, "scene", "binary", idle=idle, back_pressure=back_pressure)
             for idle, back_pressure in ((0.6, 0), (0, 0.6), (0.3, 0.3))
@@ -77,34 +97,73 @@ def cases(
             burst(width, height, "noise"),
         ],
     }
+    tests["registers_take_effect_between_frames"] = [
+        burst(width, height, "scene", meddle=True, back_pressure=0.2),
+        burst(height, width, "scene"),
+    ]
+    if len(model.weights):
+        # Each of the system's own settings: as it resets, at its least, and at its greatest.
+        own = {
+            name: each
+            for name, each in design.registers.items()
+            if each.offset >= FIRST_SETTING and each.count == 1
+        }
+        least, greatest = (
+            {name: getattr(each, end) for name, each in own.items()} for end in ("low", "high")
+        )
+        stalls: dict[str, Any] = {"idle": 0.3, "back_pressure": 0.3}
+        tests["weights_are_exact_across_frames_stalls_and_settings"] = [
+            burst(27, 20, "scene", "binary", **stalls),
+            burst(width, height, "scene", settings=least),
+            burst(27, 20, "scene", settings=greatest, read_weights=True, **stalls),
+        ]
+        tests["written_weights_are_used_until_a_reset"] = [
+            burst(
+                27,
+                20,
+                "scene",
+                "binary",
+                new_weights=model.random_weights(make.random),
+                read_weights=True,
+                reset_after=True,
+            ),
+            burst(width, height, "scene"),
+        ]
     if whole_frame:
         rows = _WHOLE_FRAME_PIXELS // design.width
-        tests["a_whole_frame_is_exact"] = [burst(design.width, rows, "patches", back_pressure=0.05)]
+        tests["a_whole_frame_is_exact"] = [
+            burst(design.width, rows, "patches", back_pressure=0.05, read_weights=True)
+        ]
     for bursts in tests.values():
-        _expect(bursts, pixel, golden)
+        _expect(bursts, design, model)
     return tests
 
 
-def _expect(bursts: list[Burst], pixel: Q, golden: Golden) -> None:
-    since_reset: list[Beats] = []
-    error = False
+def _expect(bursts: list[Burst], design: Design, model: Model) -> None:
+    resets = {name: each.reset for name, each in design.registers.items() if each.reset is not None}
+    weights, registers, error = model.weights, resets, False
     for burst in bursts:
         frames, faulty = repaired(burst.beats, burst.width, burst.height)
-        since_reset += [frame & np.uint64(pixel.high) for frame in frames]
-        burst.expected = golden(since_reset)[-len(frames) :]
-        burst.error = error = error or faulty
+        registers = registers | burst.settings
+        weights = weights if burst.new_weights is None else burst.new_weights
+        for frame in frames:
+            output, weights = model.golden(frame & np.uint64(model.pixel.high), weights, registers)
+            burst.expected.append(output)
+        burst.weights, burst.error = weights, error or faulty
+        error = burst.error
         if burst.reset_after or burst.reset_at is not None:
-            since_reset, error = [], False
+            weights, registers, error = model.weights, resets, False
 
 
 class _Stimulus:
     KINDS = ("noise", "checkerboard", "white", "black", "binary")
 
-    def __init__(self, design: Design, pixel: Q, scene: Scene, seed: int) -> None:
-        self._scene = scene
-        self._design, self._pixel, self._random = design, pixel, np.random.default_rng(seed)
-        # More pixels than the shell's two FIFOs hold, if their depths were each rounded up twofold.
-        self.buffered = 4 * (design.width + design.latency_cycles)
+    def __init__(self, design: Design, model: Model, seed: int) -> None:
+        self._design, self._scene, self._pixel = design, model.scene, model.pixel
+        self.random = np.random.default_rng(seed)
+        # More pixels than the shell's two buffers hold, if their depths were each rounded up twofold.
+        lines = 1 if design.block == 1 else 2 * design.block
+        self.buffered = 4 * (lines * design.width + design.latency_cycles)
 
     def size(self, width: int, height: int) -> tuple[int, int]:
         return min(width, self._design.width), min(height, self._design.height)
@@ -141,7 +200,7 @@ class _Stimulus:
         return [np.concatenate([stream, frame()]) for stream in streams]
 
     def _frame(self, kind: str, width: int, height: int) -> Beats:
-        random, bits, shape = self._random, self._pixel.bits, (height, width)
+        random, bits, shape = self.random, self._pixel.bits, (height, width)
         y, x = np.indices(shape)
         # Half the pixels have their size drawn too, so that the dark end is well covered.
         noise = random.integers(0, 1 << bits, shape) >> random.integers(-bits, bits, shape).clip(0)

@@ -2,23 +2,36 @@
 
 from dataclasses import dataclass
 
-# The registers in every core's top module that hold the frame's size.
-SIZE_REGISTERS = ("frame_width", "frame_height")
+from amacrine.models.registers import Register
 
 
 @dataclass(frozen=True)
 class Design:
-    """A core's Verilog, its ports, its largest frame, and its timing as `amacrine.hdl.shell` states it."""
+    """A core's Verilog, its ports and registers, and its timing as `amacrine.hdl.engine` states it."""
 
     top: str
     verilog: bytes
     ports: tuple[str, ...]
-    width: int
-    height: int
+    registers: dict[str, Register]
     latency_lines: int
     latency_cycles: int
     line_period: int
+    block: int
+
+    @property
+    def width(self) -> int:
+        return self.registers["frame_width"].high
+
+    @property
+    def height(self) -> int:
+        return self.registers["frame_height"].high
+
+    @property
+    def weight_addresses(self) -> range:
+        window = self.registers.get("weights")
+        return range(window.offset, window.offset + 4 * window.count, 4) if window else range(0)
 
     def cycles(self, width: int, height: int) -> int:
         """The most that one frame takes, from first pixel in to last result out, when nothing stalls."""
+        width, height = width + -width % self.block, height + -height % self.block
         return (height + self.latency_lines) * max(width, self.line_period) + self.latency_cycles

@@ -2,9 +2,7 @@
 #include <cstdint>
 
 #include "Vtop.h"
-#include "Vtop___024root.h"
 
-// The build defines FRAME_WIDTH and FRAME_HEIGHT as the names of the core's size registers.
 #define EXPORT extern "C" __attribute__((visibility("default")))
 
 namespace {
@@ -39,16 +37,36 @@ struct Transfer {
     uint64_t random, idle, back_pressure;  // The generator's state, and two chances in 256.
 };
 
-EXPORT Harness* harness_open(uint32_t width, uint32_t height) {
+EXPORT Harness* harness_open() {
     auto* harness = new Harness;
-    harness->core.aresetn = 0;
-    harness->core.s_axis_tvalid = 0;
+    Vtop& core = harness->core;
+    core.aresetn = core.s_axis_tvalid = core.m_axis_tready = 0;
+    core.s_axil_awvalid = core.s_axil_wvalid = core.s_axil_arvalid = 0;
+    core.s_axil_bready = core.s_axil_rready = 1;
+    core.s_axil_wstrb = 15;
     harness->tick();
-    harness->core.aresetn = 1;
-    harness->core.rootp->FRAME_WIDTH = width;
-    harness->core.rootp->FRAME_HEIGHT = height;
-    harness->tick();
+    core.aresetn = 1;
     return harness;
+}
+
+// One AXI4-Lite write or read. Returns the word that was read, or -1 for an error or no answer in `cycles`.
+EXPORT int64_t harness_access(Harness* harness, uint32_t address, int write, uint32_t word, int cycles) {
+    Vtop& core = harness->core;
+    Verilated::threadContextp(&harness->context);
+    core.m_axis_tready = 0;
+    core.s_axil_awaddr = core.s_axil_araddr = address;
+    core.s_axil_wdata = word;
+    core.s_axil_awvalid = core.s_axil_wvalid = write;
+    core.s_axil_arvalid = !write;
+    while (cycles--) {
+        const bool taken = core.s_axil_awready || core.s_axil_arready;
+        const bool done = write ? core.s_axil_bvalid : core.s_axil_rvalid;
+        const int64_t answer = (write ? core.s_axil_bresp : core.s_axil_rresp) ? -1 : int64_t{core.s_axil_rdata};
+        harness->tick();
+        if (taken) core.s_axil_awvalid = core.s_axil_wvalid = core.s_axil_arvalid = 0;
+        if (done) return answer;
+    }
+    return -1;
 }
 
 // Runs until the output is full, or for at most `cycles`.

@@ -21,7 +21,7 @@ from find_libpython import find_libpython
 from amacrine.models.errors import ToolError
 from amacrine.sim import processes, progress, toolchain, verilate
 from amacrine.sim.cases import Burst
-from amacrine.sim.design import SIZE_REGISTERS, Design
+from amacrine.sim.design import Design
 
 _WAVEFORM = "failure.vcd"
 
@@ -51,7 +51,7 @@ def _verilator(design: Design, work: Path, waves: bool) -> list[str | Path]:
     flags = ["--vpi", "--timescale", "1ns/1ps", "-MAKEFLAGS", "OPT_FAST=-O1"]
     flags += ["-LDFLAGS", "-L. -lcocotbvpi_verilator -Wl,--allow-shlib-undefined"]
     trace = ["--trace"] if waves else []
-    program = verilate.build("the bench", design, design.ports + SIZE_REGISTERS, sources, flags + trace)
+    program = verilate.build("the bench", design, design.ports, sources, flags + trace)
     # Verilator has no X. Random contents in every RAM stand in for it.
     return [program, "+verilator+rand+reset+2", "+verilator+seed+1", *trace, "--trace-file", _WAVEFORM]
 

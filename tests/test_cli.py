@@ -53,7 +53,20 @@ def test_list_gives_backends_and_parameters(cli):
 
 
 @pytest.mark.parametrize(
-    "verb", ["demo", "list", "run", "generate", "verify", "compare", "synth", "reproduce"]
+    "verb",
+    [
+        "demo",
+        "list",
+        "run",
+        "generate",
+        "verify",
+        "compare",
+        "synth",
+        "reproduce",
+        "train",
+        "compress",
+        "decompress",
+    ],
 )
 def test_help_shows_an_example_and_loads_nothing_heavy(cli, verb):
     done = cli(verb, "--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
@@ -99,7 +112,8 @@ def test_the_demo_leaves_a_page_and_a_verified_core(cli, tmp_path):
     assert {check.split(":")[0] for check in found["checks"]} >= {"verilator", "icarus"}
     page = Page(tmp_path / "my demo" / "report.html")
     assert found["checks"]["stereo: rtl equals fixed at every pixel"]
-    assert page.pictures["fixed"].shape == (500, 741, 3)
+    assert found["checks"]["pca: rtl equals fixed at every pixel"]
+    assert page.pictures["truth"].shape == (500, 741, 3)
     np.testing.assert_array_equal(page.pictures["rtl"], page.pictures["fixed"])
     assert f"{found['max_error']:.5f}" in page.text
     assert (tmp_path / "my demo" / "retina" / "amacrine_retina.v").exists()

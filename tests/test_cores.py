@@ -36,8 +36,8 @@ def test_the_default_core_passes_under_both_simulators(cli, tmp_path):
     found = cli("verify", "retina", "--width", 100, "--height", 90, "-o", "results", "--json")
     assert found["passed"]
     reported = [ElementTree.parse(tmp_path / "results" / f"{name}.xml") for name in ("verilator", "icarus")]
-    assert [len(list(each.iter("testcase"))) for each in reported] == [9, 8]
-    assert found["tests"] == 17
+    assert [len(list(each.iter("testcase"))) for each in reported] == [10, 9]
+    assert found["tests"] == 19
 
 
 def test_a_folder_passes_whatever_its_path(core):
@@ -51,10 +51,11 @@ def test_the_smallest_cores_pass(width, height):
     )
 
 
-def test_a_core_of_format_1_still_passes(tmp_path):
-    with tarfile.open(Path(__file__).with_name("core-format-1.tar.xz")) as stored:
+@pytest.mark.parametrize("system", ["retina", "stereo", "pca", "autoencoder"])
+def test_a_core_of_format_1_still_passes(tmp_path, system):
+    with tarfile.open(Path(__file__).with_name("stored") / "cores-1.tar.xz") as stored:
         stored.extractall(tmp_path, filter="data")
-    assert amacrine.verify(tmp_path, sim="icarus").passed
+    assert amacrine.verify(tmp_path / system, sim="icarus").passed
 
 
 @pytest.mark.parametrize("simulator", ["verilator", "icarus"])
@@ -82,8 +83,9 @@ def test_one_changed_operator_fails_with_its_pixel_and_a_waveform(cli, core, sim
         ),
         (r"\.error\(frame_error\)", ".error()", "frame_error"),
         (r"= ~ aresetn", "= 1'b0", "in reset"),
+        (r"\.wstrb\(s_axil_wstrb\)", ".wstrb(4'hf)", "takes a single byte"),
     ],
-    ids=["unwritten RAM", "ignored back-pressure", "hang", "no flag", "no reset"],
+    ids=["unwritten RAM", "ignored back-pressure", "hang", "no flag", "no reset", "ignored strobes"],
 )
 def test_the_bench_sees_each_kind_of_fault(core, pattern, replacement, complaint):
     changed, count = re.subn(pattern, replacement, core.verilog.read_text())
@@ -96,7 +98,7 @@ def test_the_bench_sees_each_kind_of_fault(core, pattern, replacement, complaint
 
 def test_a_filter_in_the_environment_skips_no_test(core, monkeypatch):
     monkeypatch.setenv("COCOTB_TEST_FILTER", "nothing")
-    assert [outcome.passed for outcome in amacrine.verify(core.folder, sim="icarus").results] == [True] * 8
+    assert [outcome.passed for outcome in amacrine.verify(core.folder, sim="icarus").results] == [True] * 9
 
 
 @pytest.mark.parametrize("parameters", [{}, {"space_constant": 0.25, "tolerance": 0.5, "pixel_bits": 13}])
@@ -150,6 +152,7 @@ def test_a_name_that_verilog_would_misread_is_refused(tmp_path, name):
         ({"parameters": {"space_konstant": 2}}, "space_konstant"),
         ({"width": "wide"}, "'width'"),
         ({"latency": {}}, "'latency'"),
+        ({"registers": {"control": 3}}, "'registers'"),
         ({"verilog": "gone.v"}, "gone.v"),
     ],
 )

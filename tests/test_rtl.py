@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from streams import assert_stream_is_exact
 
 from amacrine import CheckError, Retina
 from amacrine.cores import cached_core
-from amacrine.sim import native
 from amacrine.sim.beats import LAST, USER, framed, repaired
-from amacrine.words import golden_words
+from amacrine.sim.native import Simulation
 
 
 def assert_same(retina, image):
@@ -58,13 +58,8 @@ def test_any_stream_gives_the_repaired_frames_under_any_stalls(width, height, id
         damaged[random.random(len(damaged)) < 0.04] ^= flag
     beats = np.concatenate([damaged[random.random(len(damaged)) > 0.04], good])
 
-    frames, _ = repaired(beats, width, height)
-    design = cached_core(retina, 2048, 65535).design()
     stalls = {"idle": idle, "back_pressure": back_pressure, "seed": seed}
-    output, _ = native.stream(design, beats, width, height, len(frames), **stalls)
-    np.testing.assert_array_equal(
-        output, np.concatenate([framed(golden_words(retina, each)) for each in frames])
-    )
+    assert_stream_is_exact(retina, (2048, 65535), beats, width, height, **stalls)
 
 
 def test_repair_pads_with_zeros_and_cuts():
@@ -77,5 +72,7 @@ def test_repair_pads_with_zeros_and_cuts():
 
 def test_a_core_that_stops_answering_is_reported_not_waited_for():
     design = cached_core(Retina(), 2048, 65535).design()
-    with pytest.raises(CheckError, match="hangs after 4 of 8"):
-        native.stream(design, framed(np.zeros((2, 2), int)), 2, 2, frames=2)
+    with Simulation(design) as simulation:
+        simulation.set(frame_width=2, frame_height=2)
+        with pytest.raises(CheckError, match="hangs after 4 of 8"):
+            simulation.stream(framed(np.zeros((2, 2), int)), 8, 2 * design.cycles(2, 2))

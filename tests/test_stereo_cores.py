@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from streams import assert_stream_is_exact
 
 from amacrine import Stereo
-from amacrine.cores import cached_core
-from amacrine.sim import native
 from amacrine.sim.beats import framed
-from amacrine.words import golden_words, input_words
+from amacrine.words import input_words
 
 CORES = {
     "both signs": {"disparities": 7, "min_disparity": -3},
@@ -40,10 +39,9 @@ def test_frames_of_any_size_are_exact_under_stalls(name, height, width, stalls, 
     frames.insert(
         1, random.integers(0, 1 << 2 * stereo.parameters.pixel_format.bits, (height, width), np.uint64)
     )
-    design, beats = cached_core(stereo, 120, 24).design(), np.concatenate([framed(each) for each in frames])
-    output, _ = native.stream(design, beats, width, height, 3, idle=stalls, back_pressure=stalls, seed=seed)
-    np.testing.assert_array_equal(
-        output, np.concatenate([framed(golden_words(stereo, each)) for each in frames])
+    beats = np.concatenate([framed(each) for each in frames])
+    assert_stream_is_exact(
+        stereo, (120, 24), beats, width, height, idle=stalls, back_pressure=stalls, seed=seed
     )
 
 

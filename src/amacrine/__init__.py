@@ -1,5 +1,6 @@
 """Early-vision neural networks as FPGA cores that can be trusted bit for bit."""
 
+from amacrine.compression import compress, decompress
 from amacrine.demonstration import demo
 from amacrine.images import read_image
 from amacrine.models.errors import AmacrineError, CheckError, InputError, ToolError
@@ -7,17 +8,25 @@ from amacrine.reproduction import reproduce
 from amacrine.synthesis import synth
 from amacrine.system import System
 from amacrine.systems import list_systems, verify
+from amacrine.systems.autoencoder import Autoencoder
+from amacrine.systems.pca import Pca
 from amacrine.systems.retina import Retina
 from amacrine.systems.stereo import Stereo
+from amacrine.weights import Weights
 
 __all__ = [
     "AmacrineError",
+    "Autoencoder",
     "CheckError",
     "InputError",
+    "Pca",
     "Retina",
     "Stereo",
     "System",
     "ToolError",
+    "Weights",
+    "compress",
+    "decompress",
     "demo",
     "list_systems",
     "read_image",

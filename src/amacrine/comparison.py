@@ -20,7 +20,7 @@ from amacrine.sim import progress
 from amacrine.system import Array, System
 from amacrine.truth import read_truth
 
-# For each backend, the system's measures against ground truth.
+# For each backend, the system's measures by name.
 Scores = dict[str, dict[str, float]]
 
 
@@ -32,15 +32,32 @@ class Difference:
     pixels: int
     max_error: float
     rms_error: float
+    quality: Scores
     truth: Scores
 
     @classmethod
     def between(
-        cls, name: str, system: System[Any], results: dict[str, Result], truth: Array | None = None
+        cls,
+        name: str,
+        system: System[Any],
+        images: list[Array],
+        results: dict[str, Result],
+        truth: Array | None = None,
     ) -> "Difference":
         error = np.subtract(results["fixed"].values, results["float"].values, dtype=np.float64)
         scores = {} if truth is None else {each: system.score(results[each], truth) for each in results}
-        return cls(name, error.size, float(np.abs(error).max()), float(np.sqrt(np.mean(error**2))), scores)
+        light = [system.parameters.light(image) for image in images]
+        quality = {each: found for each in results if (found := system.quality(results[each], *light))}
+        return cls(
+            name, error.size, float(np.abs(error).max()), float(np.sqrt(np.mean(error**2))), quality, scores
+        )
+
+    def described(self) -> dict[str, str]:
+        scores = self.quality | {f"{backend} against truth": each for backend, each in self.truth.items()}
+        return {
+            key: ", ".join(f"{name} {value:.2f}" for name, value in each.items())
+            for key, each in scores.items()
+        }
 
 
 @dataclass(frozen=True)
@@ -78,13 +95,17 @@ def compare(
     ):
         for index, group in enumerate(groups):
             fitted, arrays = system.prepare(*group)
-            truth = read_truth(truths[index], truth_scale, arrays[0].shape) if truths else None
+            truth = (
+                read_truth(truths[index], truth_scale, system.result_shape(*arrays[0].shape))
+                if truths
+                else None
+            )
             with blaming(*group):
                 results = {
                     each: fitted.simulate(*arrays, backend=each).flagged for each in ("float", "fixed")
                 }
             name = os.fspath(group[0]) if isinstance(group[0], str | os.PathLike) else f"input {index + 1}"
-            differences.append(Difference.between(name, fitted, results, truth))
+            differences.append(Difference.between(name, fitted, arrays, results, truth))
             if folder:
                 sections.append(section(fitted, arrays, results, differences[-1], truth))
             report((index + 1) / len(groups))
@@ -103,10 +124,6 @@ def compare(
     return Comparison(max(each.max_error for each in differences), rms, means, differences, page)
 
 
-def described(scores: dict[str, float]) -> str:
-    return ", ".join(f"{name} {value:.2f}" for name, value in scores.items())
-
-
 def section(
     system: System[Any],
     images: list[Array],
@@ -122,7 +139,8 @@ def section(
     }
     pictures |= {backend: replace(system.picture(each), scale=scale) for backend, each in results.items()}
     pictures |= {f"fixed: {name}": Picture.of_map(flag) for name, flag in fixed.flags.items()}
-    pictures["fixed − float"] = _errors(fixed.values - results["float"].values, system)
+    error = fixed.values - results["float"].values
+    pictures["fixed − float"] = _errors(error.reshape(len(error), -1), system)
     if truth is not None:
         unknown = {"unknown": (BLACK, np.isnan(truth))}
         pictures["truth"] = Picture(truth, scale, unknown)
@@ -134,7 +152,7 @@ def section(
         "Largest error": f"{difference.max_error:.5f}",
         "RMS error": f"{difference.rms_error:.5f}",
     }
-    facts |= {f"{backend} against truth": described(scores) for backend, scores in difference.truth.items()}
+    facts |= difference.described()
     return Section(difference.name, facts, [Figure.of(*each) for each in pictures.items()])
 
 

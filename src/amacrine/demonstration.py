@@ -10,6 +10,7 @@ import numpy as np
 
 from amacrine.files import PathLike, staged
 from amacrine.system import Array, System
+from amacrine.systems.pca import Pca
 from amacrine.systems.retina import Retina
 from amacrine.systems.stereo import Stereo
 
@@ -40,12 +41,12 @@ def demo(output: PathLike = DEFAULT_FOLDER) -> Demonstration:
 
     start = time.perf_counter()
     with staged(output, [REPORT]) as folder:
-        parts = in_parallel([partial(part, folder) for part in (_retina, _stereo)])
+        parts = in_parallel([partial(part, folder) for part in (_retina, _stereo, _pca)])
         sections = [section for _, some in parts for section in some]
         write_report(folder, "amacrine: from photograph to verified Verilog", sections)
 
     checks, home = dict(check for section in sections for check in section.checks), Path(output).absolute()
-    cores, difference = [home / Retina.name, home / Stereo.name], parts[0][0]
+    cores, difference = [home / system.name for system in (Retina, Stereo, Pca)], parts[0][0]
     errors, seconds = (difference.max_error, difference.rms_error), time.perf_counter() - start
     return Demonstration(all(checks.values()), checks, home / REPORT, cores, *errors, seconds)
 
@@ -82,6 +83,19 @@ def _stereo(folder: Path) -> tuple["Difference", list["Section"]]:
     return difference, [shown]
 
 
+def _pca(folder: Path) -> tuple["Difference", list["Section"]]:
+    from skimage.data import astronaut
+
+    from amacrine.report import Figure
+
+    pca, title, photograph = Pca(neurons=8), "The PCA array learns on chip", astronaut()[:256, 96:352]  # type: ignore[no-untyped-call]
+    difference, shown = _through_every_backend(title, pca, [photograph], "NASA, from scikit-image", folder)
+    shown.figures.append(
+        Figure.of("weights that the core learned", pca.train(photograph, backend="rtl").receptive_fields())
+    )
+    return difference, [shown]
+
+
 def _through_every_backend(
     title: str,
     system: System[Any],
@@ -96,7 +110,7 @@ def _through_every_backend(
     system, images = system.prepare(*images)
     runs = {backend: system.simulate(*images, backend=backend) for backend in system.backends}
     results = {backend: run.flagged for backend, run in runs.items()}
-    difference = Difference.between(title, system, results, truth)
+    difference = Difference.between(title, system, images, results, truth)
     core = system.generate(folder / system.name, *images[0].shape[::-1])
     shown = section(system, images, results, difference, truth)
     facts = {

@@ -79,16 +79,6 @@ def _decode(path: PathLike) -> NDArray[Any]:
     return image if image.ndim == 2 else cv2.merge(cv2.split(image)[2::-1])
 
 
-def output_format(path: PathLike) -> str:
-    suffix = Path(path).suffix.lower()
-    if suffix not in (*NUMBER_FORMATS, PICTURE_FORMAT):
-        raise InputError(
-            f"cannot tell what to write to {path}; end its name in {PICTURE_FORMAT} for a picture, "
-            f"or in one of {', '.join(NUMBER_FORMATS)} for the numbers"
-        )
-    return suffix
-
-
 def encoded(array: NDArray[Any], suffix: str) -> bytes:
     """An image file's bytes."""
     import cv2
@@ -101,8 +91,15 @@ def encoded(array: NDArray[Any], suffix: str) -> bytes:
 
 
 def write_numbers(path: Path, result: NDArray[Any]) -> None:
-    if output_format(path) == ".npy":
+    """As they are in a .npy file, and otherwise as float32 with a line for each index of the first axis."""
+    is_array = path.suffix.lower() == ".npy"
+    write_image(path, result if is_array else result.astype(np.float32, copy=False).reshape(len(result), -1))
+
+
+def write_image(path: Path, image: NDArray[Any]) -> None:
+    """A grey or RGB array, in the format that the name asks for."""
+    if path.suffix.lower() == ".npy":
         with path.open("wb") as file:
-            np.save(file, result)
+            np.save(file, image)
     else:
-        path.write_bytes(encoded(result.astype(np.float32, copy=False), output_format(path)))
+        path.write_bytes(encoded(image if image.ndim == 2 else image[..., ::-1], path.suffix.lower()))

@@ -52,6 +52,8 @@ class Picture:
     values: NDArray[Any]
     scale: Scale
     marks: dict[str, tuple[Colour, NDArray[np.bool_]]] = field(default_factory=dict)
+    # For the key, where the values are not in the system's own unit.
+    unit: str | None = None
 
     @classmethod
     def of_map(cls, values: NDArray[Any]) -> "Picture":
@@ -72,7 +74,7 @@ class Picture:
         if self.scale.colours == GREYS:
             return self.png()
         pixels = self._pixels(1)
-        key = self._key(max(pixels.shape[1], _LEAST_WIDTH), unit)
+        key = self._key(max(pixels.shape[1], _LEAST_WIDTH), self.unit or unit)
         pixels = np.pad(pixels, ((0, 0), (0, key.shape[1] - pixels.shape[1]), (0, 0)), constant_values=255)
         return encoded(np.vstack([pixels, key]), PICTURE_FORMAT)
 
@@ -104,3 +106,11 @@ class Picture:
             for fill, thickness in ((colour[::-1], cv2.FILLED), (BLACK, 1)):
                 cv2.rectangle(key, (_BORDER, y - 9), (_BORDER + 10, y + 1), fill, thickness)
         return key
+
+
+def tiled(planes: NDArray[Any], across: int) -> NDArray[Any]:
+    """Images of one size side by side in rows, a pixel apart, with zeros between them."""
+    planes = np.pad(planes, ((0, -len(planes) % across), (0, 1), (0, 1)))
+    return np.vstack([np.hstack(list(row)) for row in planes.reshape(-1, across, *planes.shape[1:])])[
+        :-1, :-1
+    ]

@@ -1,10 +1,14 @@
 """Self-contained HTML pages of pictures and figures."""
 
 import base64
-from collections.abc import Sequence
+import io
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import cycle
 from pathlib import Path
 from typing import Self
+
+from numpy.typing import ArrayLike
 
 from amacrine.pictures import Colour, Picture, Scale
 
@@ -17,7 +21,7 @@ _LONGEST_SIDE = 1280
 class Figure:
     caption: str
     png: str
-    scale: Scale
+    scale: Scale | None
     marks: dict[str, Colour]
 
     @classmethod
@@ -25,6 +29,21 @@ class Figure:
         png = picture.png(stride=-(-max(picture.values.shape) // _LONGEST_SIDE))
         marks = {name: colour for name, (colour, _) in picture.marks.items()}
         return cls(caption, base64.b64encode(png).decode(), picture.scale, marks)
+
+
+def chart(
+    caption: str, x_name: str, x: Sequence[float], y_name: str, lines: Mapping[str, ArrayLike]
+) -> Figure:
+    from matplotlib.figure import Figure as Canvas
+
+    canvas, png = Canvas((4, 4), dpi=160, layout="constrained"), io.BytesIO()
+    axes = canvas.add_subplot(xlabel=x_name, ylabel=y_name)
+    for (name, y), style in zip(lines.items(), cycle(("-", "o", "x", "s"))):
+        axes.plot(x, y, style, label=name, fillstyle="none")
+    axes.legend()
+    axes.grid(alpha=0.3)
+    canvas.savefig(png, format="png")
+    return Figure(caption, base64.b64encode(png.getvalue()).decode(), None, {})
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,8 @@
 """The `rtl` backend."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -7,8 +10,9 @@ import numpy as np
 from amacrine.cores import FRAME_SIDE, cached_core
 from amacrine.models.errors import CheckError, InputError
 from amacrine.models.result import Result
-from amacrine.sim import native
 from amacrine.sim.beats import DATA, framed
+from amacrine.sim.design import Design
+from amacrine.sim.native import Simulation
 from amacrine.system import Array, System
 from amacrine.words import input_words, result_of
 
@@ -16,18 +20,37 @@ from amacrine.words import input_words, result_of
 _LEAST_WIDTH = 2048
 
 
-def run_rtl(system: System[Any], pixels: list[Array]) -> tuple[Result, int]:
-    """The core's result for one frame, and the cycles that it took."""
-    height, width = pixels[0].shape
-    longest = int(FRAME_SIDE.high)
-    if max(height, width) > longest:
-        raise InputError(
-            f"the image is {width}×{height}, and a core's sides end at {longest}; use backend fixed"
-        )
-    core = cached_core(system, min(max(_LEAST_WIDTH, 1 << (width - 1).bit_length()), longest), longest)
+@dataclass(frozen=True)
+class RunningCore:
+    """A system's core with its weights loaded."""
 
-    beats, cycles = native.stream(core.design(), framed(input_words(system, pixels)), width, height)
-    words = (beats & DATA).reshape(height, width)
-    if not np.array_equal(beats, framed(words)):
-        raise CheckError("the core put tuser or tlast in the wrong place; `amacrine verify` says where")
-    return result_of(system, words), cycles
+    system: System[Any]
+    design: Design
+    simulation: Simulation
+
+    def frame(self, pixels: list[Array], **settings: int) -> tuple[Result, int]:
+        """The result for one frame, and the cycles that it took."""
+        height, width = pixels[0].shape
+        self.simulation.set(frame_width=width, frame_height=height, **settings)
+        shape, beats = self.system.result_shape(height, width), framed(input_words(self.system, pixels))
+        beats, cycles = self.simulation.stream(beats, int(np.prod(shape)), self.design.cycles(width, height))
+        words = (beats & DATA).reshape(shape[0], -1)
+        if not np.array_equal(beats, framed(words)):
+            raise CheckError("the core put tuser or tlast in the wrong place; `amacrine verify` says where")
+        return result_of(self.system, words.reshape(shape)), cycles
+
+
+@contextmanager
+def running(system: System[Any], shapes: Sequence[tuple[int, ...]]) -> Iterator[RunningCore]:
+    """A core for frames of these shapes. Weights go in through its port, so that one build serves for all."""
+    longest = int(FRAME_SIDE.high)
+    for height, width in shapes:
+        if max(height, width) > longest:
+            raise InputError(
+                f"the image is {width}×{height}, and a core's sides end at {longest}; use backend fixed"
+            )
+    width = max(_LEAST_WIDTH, *(1 << (shape[1] - 1).bit_length() for shape in shapes))
+    design = cached_core(type(system)(**system.parameters.of_core()), min(width, longest), longest).design()
+    with Simulation(design) as simulation:
+        simulation.weights = system.words()
+        yield RunningCore(system, design, simulation)

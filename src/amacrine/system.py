@@ -2,6 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
@@ -9,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from amacrine.files import PathLike
-from amacrine.images import PICTURE_FORMAT, Image, blaming, output_format, read_image, write_numbers
+from amacrine.images import NUMBER_FORMATS, PICTURE_FORMAT, Image, blaming, read_image, write_numbers
 from amacrine.models.errors import InputError
 from amacrine.models.fixed_point import Q
 from amacrine.models.parameters import Bounded, spelled
 from amacrine.models.pixels import PixelParameters
+from amacrine.models.registers import Setting
 from amacrine.models.result import Result
 from amacrine.outputs import staged_outputs
 from amacrine.pictures import Picture
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
     from amacrine.verification import Verification
 
 Array = NDArray[Any]
+# Weights as a core's register port shows them.
+Words = NDArray[np.uint32]
 _Parameters = TypeVar("_Parameters", bound=PixelParameters)
 
 BACKENDS = ("float", "fixed", "rtl")
@@ -101,6 +105,19 @@ class System(ABC, Generic[_Parameters]):
         """The names of a result's flags, in the order of their bits in the core's output."""
         return ()
 
+    @property
+    def float_only(self) -> str | None:
+        """What among the parameters has no fixed model or core, if anything."""
+        return None
+
+    def result_shape(self, height: int, width: int) -> tuple[int, ...]:
+        """For a frame of this size. The core puts out a line for each index of the first axis."""
+        return height, width
+
+    def quality(self, result: Result, *light: Array) -> dict[str, float]:
+        """Measures of a result that need only the input."""
+        return {}
+
     def derived(self, result: Result) -> dict[str, Array]:
         """Further maps that follow from a result."""
         return {}
@@ -116,11 +133,49 @@ class System(ABC, Generic[_Parameters]):
             random.integers(0, self.parameters.pixel_format.high + 1, (height, width)) for _ in self.inputs
         ]
 
+    # For a core with settings or weights. See `Learner`.
+
+    @property
+    def settings(self) -> dict[str, Setting]:
+        """The core's own registers. `run` sets each to its least value."""
+        return {}
+
+    def words(self) -> Words:
+        """The core's weights after a reset."""
+        return np.zeros(0, np.uint32)
+
+    def random_words(self, random: np.random.Generator) -> Words:
+        """Other weights, for the bench to write."""
+        return self.words()
+
+    def step(self, words: Words, settings: Mapping[str, int], *pixels: Array) -> tuple[Result, Words]:
+        """What the core answers to one frame, and its weights afterwards."""
+        return self.fixed_model(*pixels), words
+
+    def ready(self, images: list[Array], backend: str) -> Self:
+        """This system, after any learning that comes before its answer."""
+        return self
+
+    def files(self) -> dict[str, bytes]:
+        """What a core folder must hold besides the Verilog and core.json."""
+        return {}
+
     # The verbs.
 
-    @classmethod
-    def default_backend(cls) -> str:
-        return "fixed" if "fixed" in cls.backends else "float"
+    def replaced(self, **changes: Any) -> Self:
+        """With some parameters changed."""
+        return type(self)(**asdict(self.parameters) | changes)
+
+    def chosen_backend(self, backend: str | None) -> str:
+        """That backend if it can be used; by default `fixed` where there is one."""
+        backend = backend or ("fixed" if "fixed" in self.backends and not self.float_only else "float")
+        if backend not in self.backends:
+            raise InputError(f"{self.name} has no backend {backend!r}; use one of {', '.join(self.backends)}")
+        if backend != "float" and self.float_only:
+            raise InputError(
+                f"{self.float_only} has no fixed model or core; change it, or run with backend float"
+            )
+        return backend
 
     def run(self, *images: Image, backend: str | None = None) -> Array:
         """The result for arrays or image files, in the same unit from every backend."""
@@ -136,10 +191,11 @@ class System(ABC, Generic[_Parameters]):
         """
         for name in maps.keys() - self.maps.keys():
             raise InputError(f"{self.name} has no {spelled(name)} to write; leave it out")
-        with staged_outputs(maps | ({} if output is None else {self.quantity: output}), images) as files:
+        wanted = maps | ({} if output is None else {self.quantity: output})
+        with staged_outputs(wanted, images, (*NUMBER_FORMATS, PICTURE_FORMAT)) as files:
             run = self._simulate(images, backend)
             for name, file in files.items():
-                if output_format(file) != PICTURE_FORMAT:
+                if file.suffix.lower() != PICTURE_FORMAT:
                     write_numbers(file, run.maps.get(name, run.result))
                 elif name in maps:
                     file.write_bytes(Picture.of_map(run.maps[name]).keyed_png(name))
@@ -200,22 +256,25 @@ class System(ABC, Generic[_Parameters]):
             if len({array.shape for array in arrays}) > 1:
                 sizes = " and ".join(f"{array.shape[1]}×{array.shape[0]}" for array in arrays)
                 raise InputError(f"the images are {sizes}; they must have the same size")
-            return type(self)(**asdict(self.parameters.fitted_to(*arrays))), arrays
+            return self.replaced(**asdict(self.parameters.fitted_to(*arrays))), arrays
 
     def _simulate(self, images: tuple[Image, ...], backend: str | None) -> Run:
-        backend = backend or self.default_backend()
-        if backend not in self.backends:
-            raise InputError(f"{self.name} has no backend {backend!r}; use one of {', '.join(self.backends)}")
+        backend = self.chosen_backend(backend)
         system, arrays = self.prepare(*images)
-        start, cycles = time.perf_counter(), None
+        start, cycles, parameters = time.perf_counter(), None, asdict(system.parameters)
         with blaming(*images):
+            system = system.ready(arrays, backend)
             if backend == "float":
                 result = system.float_model(*map(system.parameters.light, arrays))
             elif backend == "fixed":
                 result = system.fixed_model(*map(system.parameters.codes, arrays))
             else:
-                from amacrine.rtl import run_rtl
+                from amacrine.rtl import running
 
-                result, cycles = run_rtl(system, [system.parameters.codes(array) for array in arrays])
+                pixels = [system.parameters.codes(array) for array in arrays]
+                with running(system, [pixels[0].shape]) as core:
+                    result, cycles = core.frame(
+                        pixels, **{name: each.low for name, each in self.settings.items()}
+                    )
         seconds, maps = time.perf_counter() - start, result.flags | system.derived(result)
-        return Run(result.values, maps, backend, asdict(system.parameters), seconds, cycles)
+        return Run(result.values, maps, backend, parameters, seconds, cycles)

@@ -14,11 +14,11 @@ from amacrine.models.errors import InputError
 from amacrine.models.fixed_point import Q
 from amacrine.sim.beats import Beats
 from amacrine.sim.cache import entry
-from amacrine.sim.cases import cases
+from amacrine.sim.cases import Model, cases
 from amacrine.sim.processes import in_parallel
 from amacrine.sim.regression import SIMULATORS, Outcome, regress
 from amacrine.system import SEED, System
-from amacrine.words import golden_words, input_words
+from amacrine.words import golden, input_words
 
 
 @dataclass(frozen=True)
@@ -48,18 +48,16 @@ def verify_core(
     design = core.design()
     folder = Path(output or entry("results", design, seed)).absolute()
 
-    def golden(frames: list[Beats]) -> list[Beats]:
-        return [golden_words(system, frame) for frame in frames]
-
     def scene(random: np.random.Generator, height: int, width: int) -> Beats:
         return input_words(system, system.scene(random, height, width))
 
+    word = Q(system.parameters.pixel_format.bits * len(system.inputs))
+    model = Model(word, system.words(), partial(golden, system), scene, system.random_words)
     with staged(folder) as scratch:
-        word = Q(system.parameters.pixel_format.bits * len(system.inputs))
         jobs = []
         for simulator in simulators:
             # Icarus is ten times slower, and would take minutes over a whole frame.
-            tests = cases(design, word, scene, golden, seed, whole_frame=simulator == "verilator")
+            tests = cases(design, model, seed, whole_frame=simulator == "verilator")
             jobs.append(partial(regress, design, tests, simulator, seed, scratch))
         runs = in_parallel(jobs)
         waveforms = [folder / file.name for file in sorted(scratch.glob("*.vcd"))]

@@ -4,6 +4,7 @@ In: a pixel of each image, the first in the lowest bits. Out: the value, sign-ex
 and then a bit for each flag.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from amacrine.models.fixed_point import Q
 from amacrine.models.result import Result
 from amacrine.sim.beats import Beats
-from amacrine.system import Array, System
+from amacrine.system import Array, System, Words
 
 
 def fields(system: System[Any]) -> dict[str, dict[str, tuple[int, Q]]]:
@@ -44,10 +45,13 @@ def result_of(system: System[Any], words: Beats) -> Result:
     return Result(value.from_words(words & np.uint64((1 << value.padded_bits) - 1)), flags)
 
 
-def golden_words(system: System[Any], words: Beats) -> Beats:
-    """What the fixed model says that the core answers to one frame of `tdata`."""
+def golden(
+    system: System[Any], frame: Beats, weights: Words, settings: Mapping[str, int]
+) -> tuple[Beats, Words]:
+    """What the fixed model says that the core answers to one frame of `tdata`, and its weights afterwards."""
     pixels = (
-        (words >> np.uint64(offset) & np.uint64(q.high)).astype(np.min_scalar_type(q.high))
+        (frame >> np.uint64(offset) & np.uint64(q.high)).astype(np.min_scalar_type(q.high))
         for offset, q in fields(system)["s_axis_tdata"].values()
     )
-    return output_words(system, system.fixed_model(*pixels))
+    result, weights = system.step(weights, settings, *pixels)
+    return output_words(system, result).reshape(len(result.values), -1), weights

@@ -3,15 +3,18 @@
 from typing import TYPE_CHECKING, Any
 
 from amacrine.files import PathLike
+from amacrine.learning import WEIGHTS_FILE, Learner
 from amacrine.models.errors import InputError
 from amacrine.system import System
+from amacrine.systems.autoencoder import Autoencoder
+from amacrine.systems.pca import Pca
 from amacrine.systems.retina import Retina
 from amacrine.systems.stereo import Stereo
 
 if TYPE_CHECKING:
     from amacrine.verification import Verification
 
-SYSTEMS: dict[str, type[System[Any]]] = {system.name: system for system in (Retina, Stereo)}
+SYSTEMS: dict[str, type[System[Any]]] = {system.name: system for system in (Retina, Stereo, Pca, Autoencoder)}
 
 
 def list_systems() -> dict[str, dict[str, Any]]:
@@ -22,10 +25,8 @@ def list_systems() -> dict[str, dict[str, Any]]:
             "inputs": list(system.inputs),
             "unit": system.unit,
             "backends": list(system.backends),
-            "parameters": {
-                parameter: {"default": default, "allowed": bounds.allowed, "help": bounds.help}
-                for parameter, (default, bounds) in system.parameter_type.declared().items()
-            },
+            "learns": issubclass(system, Learner),
+            "parameters": system.parameter_type.described(),
         }
         for name, system in SYSTEMS.items()
     }
@@ -45,5 +46,8 @@ def verify(
             raise InputError(
                 f"there is no system {core.system!r}; upgrade amacrine, or generate the core again"
             )
-        system = SYSTEMS[core.system](**core.parameters)
+        kind = SYSTEMS[core.system]
+        system = kind(**core.parameters)
+    if issubclass(kind, Learner):
+        system = kind(core.folder / WEIGHTS_FILE, **core.parameters)
     return verify_core(system, core, sim, seed, output)

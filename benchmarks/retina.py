@@ -9,18 +9,10 @@ from pathlib import Path
 
 import cv2
 import dct_peer
-import skimage.data
+from photographs import photographs
 from timing import amacrine, command, heading, medians, row, seconds
 
-from amacrine import Retina, read_image
-
-
-def photographs():
-    if len(sys.argv) > 1:
-        return [read_image(path) for path in sorted(Path(sys.argv[1]).glob("*.png"))]
-    return [
-        read_image(getattr(skimage.data, name)()) for name in ("camera", "astronaut", "coffee", "chelsea")
-    ]
+from amacrine import Retina
 
 
 def peak_memory(job):

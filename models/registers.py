@@ -1,0 +1,62 @@
+"""The AXI4-Lite register map of every core, for the hardware, the simulators and core.json."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+# The version of the map, which a core reports.
+VERSION = 1
+# The bits of `control`, and of `status`.
+PAUSE = 1
+IDLE, FRAME_ERROR = 1, 2
+
+FIRST_SETTING, _LEAST_WINDOW = 0x20, 0x100
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A value from `low` to `high` that can be changed between frames."""
+
+    reset: int
+    low: int
+    high: int
+    help: str
+
+
+@dataclass(frozen=True)
+class Register:
+    """A 32-bit word, or `count` of them in a row. Writes outside `low` to `high` are refused."""
+
+    offset: int
+    writable: bool
+    reset: int | None
+    low: int
+    high: int
+    help: str
+    count: int = 1
+
+
+def register_map(width: int, height: int, settings: Mapping[str, Setting], words: int) -> dict[str, Register]:
+    def setting(offset: int, each: Setting) -> Register:
+        return Register(offset, True, each.reset, each.low, each.high, each.help)
+
+    registers = {
+        "control": Register(0x00, True, 0, 0, PAUSE, "bit 0: start no further frame"),
+        "status": Register(
+            0x04, False, None, 0, IDLE | FRAME_ERROR, "bit 0: between frames; bit 1: frame_error"
+        ),
+        "version": Register(0x08, False, VERSION, 0, 255, "of this map"),
+        "frame_width": setting(0x0C, Setting(width, 1, width, "pixels in a line")),
+        "frame_height": setting(0x10, Setting(height, 1, height, "lines in a frame")),
+    }
+    registers |= {
+        name: setting(FIRST_SETTING + 4 * i, each) for i, (name, each) in enumerate(settings.items())
+    }
+    if words:
+        # The upper half of the address space.
+        offset = max(4 << (words - 1).bit_length(), _LEAST_WINDOW)
+        registers["weights"] = Register(offset, True, None, 0, 2**32 - 1, "open only between frames", words)
+    return registers
+
+
+def address_bits(registers: Mapping[str, Register]) -> int:
+    return max(_LEAST_WINDOW - 1, *(each.offset for each in registers.values())).bit_length()
