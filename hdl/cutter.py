@@ -57,7 +57,7 @@ class Cutter(wiring.Component):
         )
         m.d.comb += [write.en.eq(self.i.valid), write.addr.eq(written), write.data.eq(self.i.payload)]
 
-        # The next block: at column `x` of the strip that starts at `base`. These have a block's time to settle.
+        # The next block: at column `x` of the strip that starts at `base`. These settle in a block's time.
         x, columns = Signal.like(self.width, name="x"), Signal.like(self.width, name="columns")
         whole, pending, final, go, active = (
             Signal(name=name) for name in ("whole", "pending", "final", "go", "active")

@@ -14,8 +14,9 @@ READ_FIRST = "_swap"
 
 # The full `proc` leaves no `always @*`, which may not fire at time 0.
 _SCRIPT = "proc -norom\nmemory_collect\nwrite_verilog -noattr\n"
-# Yosys writes each operand at its own width, and relies on Verilog's rules to extend it.
-_LINT = "/* verilator lint_save */\n/* verilator lint_off WIDTH */\n{}/* verilator lint_restore */\n"
+# Yosys writes each operand at its own width, and a one-hot choice as overlapping cases. Some parameters make
+# a comparison constant.
+_WAIVED = ("WIDTH", "CASEOVERLAP", "CMPCONST", "UNSIGNED")
 
 
 def emit(component: wiring.Component, top: str) -> str:
@@ -44,4 +45,5 @@ def emit(component: wiring.Component, top: str) -> str:
     text = re.sub(memory, r"  (* no_rw_check *) \1", text, flags=re.MULTILINE)
     ports = ", ".join(component.signature.members)
     text = re.sub(rf"^module {top}\(.*\);$", f"module {top}({ports});", text, flags=re.MULTILINE)
-    return _LINT.format(text)
+    waivers = "".join(f"/* verilator lint_off {rule} */\n" for rule in _WAIVED)
+    return f"/* verilator lint_save */\n{waivers}{text}/* verilator lint_restore */\n"

@@ -62,6 +62,11 @@ class Burst:
 def cases(design: Design, model: Model, seed: int, *, whole_frame: bool) -> dict[str, list[Burst]]:
     """Each test's bursts. Most use small frames, set in the core's size registers."""
     make = _Stimulus(design, model, seed)
+    # More pixels than the shell's two buffers hold, if their depths were each rounded up twofold. To fill
+    # those of a block core takes as long as a whole frame.
+    buffered = 4 * (
+        design.width * (2 * design.block if whole_frame and design.block > 1 else 1) + design.latency_cycles
+    )
     burst, width, height = make.burst, *make.size(13, 6 + design.block - 1)
     kinds = _Stimulus.KINDS
     tests = {
@@ -80,10 +85,10 @@ def cases(design: Design, model: Model, seed: int, *, whole_frame: bool) -> dict
             burst(design.latency_lines + 12, design.latency_lines + 2, "patches", "scene")
         ],
         "the_tallest_frame_survives_a_blocked_sink": [
-            burst(2 + make.buffered // design.height, design.height, "noise", blocked=True)
+            burst(2 + buffered // design.height, design.height, "noise", blocked=True)
         ],
         "the_widest_frame_survives_a_blocked_sink": [
-            burst(design.width, 2 + make.buffered // design.width, "scene", blocked=True)
+            burst(design.width, 2 + buffered // design.width, "scene", blocked=True)
         ],
         "bad_framing_is_repaired_and_flagged": [
             Burst(width, height, beats, idle=0.2, back_pressure=0.2, reset_after=True)
@@ -161,9 +166,6 @@ class _Stimulus:
     def __init__(self, design: Design, model: Model, seed: int) -> None:
         self._design, self._scene, self._pixel = design, model.scene, model.pixel
         self.random = np.random.default_rng(seed)
-        # More pixels than the shell's two buffers hold, if their depths were each rounded up twofold.
-        lines = 1 if design.block == 1 else 2 * design.block
-        self.buffered = 4 * (lines * design.width + design.latency_cycles)
 
     def size(self, width: int, height: int) -> tuple[int, int]:
         return min(width, self._design.width), min(height, self._design.height)

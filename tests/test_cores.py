@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 import pytest
 
 import amacrine
-from amacrine import InputError, Retina
+from amacrine import Autoencoder, InputError, Pca, Retina, Stereo
 from amacrine.sim import toolchain
 
 SMALL = Retina(space_constant=1, tolerance=0.1, pixel_bits=12)
@@ -46,9 +46,8 @@ def test_a_folder_passes_whatever_its_path(core):
 
 @pytest.mark.parametrize(("width", "height"), [(1, 1), (2, 9), (9, 1)])
 def test_the_smallest_cores_pass(width, height):
-    assert (
-        Retina(space_constant=0.25, tolerance=0.5, pixel_bits=16).verify(width, height, sim="icarus").passed
-    )
+    for system in (Retina(space_constant=0.25, tolerance=0.5, pixel_bits=16), Pca(neurons=1)):
+        assert system.verify(width, height, sim="icarus").passed
 
 
 @pytest.mark.parametrize("system", ["retina", "stereo", "pca", "autoencoder"])
@@ -101,9 +100,22 @@ def test_a_filter_in_the_environment_skips_no_test(core, monkeypatch):
     assert [outcome.passed for outcome in amacrine.verify(core.folder, sim="icarus").results] == [True] * 9
 
 
-@pytest.mark.parametrize("parameters", [{}, {"space_constant": 0.25, "tolerance": 0.5, "pixel_bits": 13}])
-def test_the_verilog_is_clean_for_other_tools(tmp_path, parameters):
-    core = Retina(**parameters).generate(tmp_path, name="eye")
+@pytest.mark.parametrize(
+    ("system", "size"),
+    [
+        (Retina(), (640, 480)),
+        (Retina(space_constant=0.25, tolerance=0.5, pixel_bits=13), (1, 1)),
+        (Stereo(disparities=9, min_disparity=-4), (255, 256)),
+        (Stereo(disparities=1), (1, 1)),
+        (Stereo(network="binary", disparities=3, iterations=1), (64, 64)),
+        (Pca(neurons=2), (640, 480)),
+        (Pca(neurons=1, result="coefficients"), (1, 1)),
+        (Autoencoder(neurons=2, activation="sigmoid", block=6), (7, 7)),
+    ],
+    ids=repr,
+)
+def test_the_verilog_is_clean_for_other_tools(tmp_path, system, size):
+    core = system.generate(tmp_path, *size, name="eye")
     run(toolchain.VERILATOR, "--lint-only", "eye.v", cwd=tmp_path)
     run(toolchain.ICARUS, "-g2005", "eye.v", cwd=tmp_path)
     text = core.verilog.read_text()

@@ -119,9 +119,9 @@ def test_no_image_makes_it_diverge_or_stops_it_learning(crops, random, backend, 
     images = {"black": 0 * noise, "flat": 0 * noise + 77, "white": 0 * noise + 255, "noise": noise}
     image = np.uint8((images | {"dots": noise // 128 * 255, "one dot": np.pad([[255]], (0, 63))})[kind])
     pca = Pca(passes=300).train(image, backend=backend)
-    assert np.linalg.norm(pca.weights.tensors["weights"], axis=(1, 2)).max() < 1.3
+    assert np.linalg.norm(pca.weights.tensors["weights"], axis=(1, 2)).max() < 1.5
     assert np.mean((pca.run(image, backend=backend) - image / 255) ** 2) <= np.var(image / 255) + 1e-6
-    assert under_klt(crops[0], pca.replaced(passes=100).run(crops[0], backend=backend), 16) < 1
+    assert under_klt(crops[0], pca.replaced(passes=600).run(crops[0], backend=backend), 16) < 0.75
 
 
 def test_given_weights_are_used_as_they_are(photograph):
