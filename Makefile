@@ -2,8 +2,9 @@
 PYTHON ?= $(shell for each in python3 python3.11 python3.12 python3.13 python3.14; do \
 	$$each -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$each && break; done)
 BIN := .venv/bin
-# A folder of photographs for the benchmarks. Without one they use scikit-image's.
-DATA ?=
+# Folders of photographs and of stereo scenes for the benchmarks. Without them they use scikit-image's.
+PHOTOS ?=
+SCENES ?=
 
 .PHONY: demo test lint benchmark benchmark-hardware clean
 
@@ -18,8 +19,11 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-benchmark: .venv/installed
-	$(BIN)/python benchmarks/software.py $(DATA)
+benchmark: .venv/installed-dev
+	$(BIN)/python benchmarks/retina.py $(PHOTOS)
+	$(BIN)/python benchmarks/stereo.py $(SCENES)
+	$(BIN)/python benchmarks/pca.py $(PHOTOS)
+	$(BIN)/python benchmarks/codec.py $(PHOTOS)
 	$(BIN)/python benchmarks/simulation.py
 
 benchmark-hardware: .venv/installed

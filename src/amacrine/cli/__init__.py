@@ -40,4 +40,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 128 + signal.SIGINT
     for line in [json.dumps(answer.facts, default=str)] if options.json else answer.lines:
         print(line.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
+    # Or Python would spend a tenth of a short run looking for garbage as it exits.
+    gc.freeze()
     return 0 if answer.facts.get("passed", True) else 1
