@@ -1,36 +1,60 @@
-"""Retina cores on the ECP5-85F after place and route, with three seeds each."""
+"""Every core at VGA and 1080p on the ECP5-85F after place and route, and some on other devices."""
 
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from timing import heading, row
 
 import amacrine
+from amacrine import Autoencoder, Pca, Retina, Stereo
 
-CORES = [(640, 480, 4, 0.02), (1920, 1080, 2, 0.02), (1920, 1080, 4, 0.02), (640, 480, 4, 0.1)]
+VGA, FULL_HD = (640, 480), (1920, 1080)
+SYSTEMS = {
+    "Stereo, 64 disparities": Stereo(),
+    "PCA, 16 neurons": Pca(),
+    "Auto-associator, 16 units": Autoencoder(),
+    "Retina, L = 4": Retina(),
+    "Retina, L = 2": Retina(space_constant=2),
+}
+JOBS = [(name, system, size, "ecp5-85f") for name, system in SYSTEMS.items() for size in (FULL_HD, VGA)]
+JOBS += [
+    ("Binary stereo, 7 disparities", Stereo(network="binary", disparities=7), VGA, "ecp5-85f"),
+    ("Retina, L = 1, tolerance 0.1", Retina(space_constant=1, tolerance=0.1), (320, 240), "ice40-up5k"),
+    *((name, SYSTEMS[name], FULL_HD, "xc7") for name in list(SYSTEMS)[:4]),
+]
 
 
-def place(job):
-    (width, height, space_constant, tolerance), seed = job
-    with tempfile.TemporaryDirectory() as folder:
-        amacrine.Retina(space_constant=space_constant, tolerance=tolerance).generate(folder, width, height)
-        return amacrine.synth(folder, seed=seed)
+def main(folder):
+    cores = [system.generate(folder / str(index), *size) for index, (_, system, size, _) in enumerate(JOBS)]
+    heading(
+        "Core",
+        "Frame",
+        "Device",
+        "MHz",
+        "Frames/s",
+        "LUTs",
+        "Flip-flops",
+        "Block RAMs (estimate)",
+        "Multipliers",
+    )
+    with ThreadPoolExecutor(2) as pool:
+        results = pool.map(amacrine.synth, [core.folder for core in cores], [job[-1] for job in JOBS])
+        for (name, _, size, device), core, found in zip(JOBS, cores, results, strict=True):
+            rates = (f"{each:.0f}" if each else "" for each in (found.fmax_mhz, found.frames_per_second))
+            brams = f"{found.brams}" + f" ({core.estimated_brams})" * device.startswith("ecp5")
+            row(
+                name,
+                "{}×{}".format(*size),
+                device,
+                *rates,
+                f"{found.luts:,}",
+                f"{found.ffs:,}",
+                brams,
+                found.dsps,
+            )
 
 
 if __name__ == "__main__":
-    heading("Frame", "L", "Tolerance", "MHz, seeds 1 to 3", "Frames/s", "LUTs", "Flip-flops", "Block RAMs")
-    with ThreadPoolExecutor(2) as pool:
-        results = pool.map(place, [(core, seed) for core in CORES for seed in (1, 2, 3)])
-        for width, height, *parameters in CORES:
-            first, *_ = runs = [next(results) for _ in range(3)]
-            clocks = ", ".join(f"{run.fmax_mhz:.0f}" for run in runs)
-            row(
-                f"{width}×{height}",
-                *parameters,
-                clocks,
-                f"{first.frames_per_second:.0f}",
-                first.luts,
-                first.ffs,
-                first.brams,
-            )
-    print(f"\n{first.tools}")
+    with tempfile.TemporaryDirectory() as name:
+        main(Path(name))

@@ -28,7 +28,7 @@ class Framer(wiring.Component):
     line_width: the width of the frame in progress.
     line_done: high with a line's last pixel on `o`.
     frame_done: high from after the last `line_done` until `drained`.
-    error: set by bad framing, and cleared only by a reset.
+    fault: high for a cycle after each sign of bad framing.
     """
 
     latency = 1
@@ -49,7 +49,7 @@ class Framer(wiring.Component):
                 "sampling": Out(1),
                 "line_done": Out(1),
                 "frame_done": Out(1),
-                "error": Out(1),
+                "fault": Out(1),
             }
         )
 
@@ -99,8 +99,7 @@ class Framer(wiring.Component):
 
         cut_short = starts & (copy | skip)
         left_over = seek & synchronised & i.valid & ~i.p.user
-        with m.If(cut_short | left_over | (take & (i.p.last != column.last))):
-            m.d.sync += self.error.eq(1)
+        m.d.sync += self.fault.eq(cut_short | left_over | (take & (i.p.last != column.last)))
 
         with m.If(emit & column.last & line.last):
             go(wait)

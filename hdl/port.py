@@ -9,17 +9,18 @@ from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from amacrine.hdl.weights import WeightBus
-from amacrine.models.registers import Register, address_bits
+from amacrine.models.registers import FRAME_ERROR, Register, address_bits
 
 _OKAY, _SLVERR = 0, 2
 # For `owned` to reach the RAMs and a frame's start to show, or for a write to land.
 _SETTLE = 4
 
 
-def axi_lite(address: int) -> dict[str, wiring.Member]:
-    inputs = {"awaddr": address, "awvalid": 1, "wdata": 32, "wstrb": 4, "wvalid": 1, "bready": 1}
-    inputs |= {"araddr": address, "arvalid": 1, "rready": 1}
-    outputs = {
+def axi_lite(address: int) -> wiring.Signature:
+    """As the master sees it."""
+    requests = {"awaddr": address, "awvalid": 1, "wdata": 32, "wstrb": 4, "wvalid": 1, "bready": 1}
+    requests |= {"araddr": address, "arvalid": 1, "rready": 1}
+    answers = {
         "awready": 1,
         "wready": 1,
         "bresp": 2,
@@ -29,16 +30,18 @@ def axi_lite(address: int) -> dict[str, wiring.Member]:
         "rresp": 2,
         "rvalid": 1,
     }
-    return {name: In(bits) for name, bits in inputs.items()} | {
-        name: Out(bits) for name, bits in outputs.items()
-    }
+    return wiring.Signature(
+        {name: Out(bits) for name, bits in requests.items()}
+        | {name: In(bits) for name, bits in answers.items()}
+    )
 
 
 class Port(wiring.Component):
     """One access at a time, with every output a register. After a reset it first loads the weights.
 
+    axil: the bus.
     between: no frame is in the core, so that the weights are at rest.
-    frame_error: for the status register.
+    fault: sets the bit in `errors`, which a write of 1 clears.
     hold: no frame may start.
     values: each writable register.
 
@@ -50,8 +53,8 @@ class Port(wiring.Component):
         self, registers: Mapping[str, Register], bus: WeightBus | None, words: Sequence[int]
     ) -> None:
         self._registers, self._bus, self._words = registers, bus, words
-        flags = {"between": In(1), "frame_error": In(1), "hold": Out(1)}
-        super().__init__(axi_lite(address_bits(registers)) | flags)
+        flags = {"between": In(1), "fault": In(1), "hold": Out(1)}
+        super().__init__({"axil": In(axi_lite(address_bits(registers)))} | flags)
         self.values = {
             name: Signal(range(each.high + 1), name=name, init=each.reset)
             for name, each in registers.items()
@@ -60,19 +63,20 @@ class Port(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m, bus, window = Module(), self._bus, self._registers.get("weights")
-        address, word = Signal(len(self.awaddr) - 2, name="address"), Signal(32, name="word")
+        axil = self.axil
+        address, word = Signal(len(axil.awaddr) - 2, name="address"), Signal(32, name="word")
         writing, whole, in_window, response = Signal(), Signal(), Signal(), Signal(2)
         wait = Signal(range(_SETTLE + (bus.read_latency if bus else 0) + 1))
         loading = self._load(m, address, word)
         m.d.comb += [
             self.hold.eq(self.values["control"] | (bus.owned if bus else 0)),
-            self.wready.eq(self.awready),
-            self.rdata.eq(word),
-            self.bresp.eq(response),
-            self.rresp.eq(response),
+            axil.wready.eq(axil.awready),
+            axil.rdata.eq(word),
+            axil.bresp.eq(response),
+            axil.rresp.eq(response),
         ]
 
-        shown = self.values | {"status": Cat(self.between & ~loading, self.frame_error)}
+        shown = self.values | {"status": self.between}
         named = {name: each for name, each in self._registers.items() if each is not window}
         chosen, fits = (
             {name: Signal(name=f"{name}_{kind}") for name in named} for kind in ("chosen", "fits")
@@ -90,23 +94,23 @@ class Port(wiring.Component):
         def answer(okay: Value) -> None:
             m.d.sync += [
                 response.eq(Mux(okay, _OKAY, _SLVERR)),
-                self.bvalid.eq(writing),
-                self.rvalid.eq(~writing),
+                axil.bvalid.eq(writing),
+                axil.rvalid.eq(~writing),
             ]
             m.next = "answer"
 
         with m.FSM():
             with m.State("listen"):
                 # Reads and writes take turns, so that neither can starve the other.
-                write = self.awvalid & self.wvalid & ~(writing & self.arvalid)
-                with m.If((write | self.arvalid) & ~loading):
-                    m.d.sync += [writing.eq(write), self.awready.eq(write), self.arready.eq(~write)]
+                write = axil.awvalid & axil.wvalid & ~(writing & axil.arvalid)
+                with m.If((write | axil.arvalid) & ~loading):
+                    m.d.sync += [writing.eq(write), axil.awready.eq(write), axil.arready.eq(~write)]
                     m.next = "take"
             with m.State("take"):
-                m.d.sync += [self.awready.eq(0), self.arready.eq(0), whole.eq(self.wstrb.all())]
+                m.d.sync += [axil.awready.eq(0), axil.arready.eq(0), whole.eq(axil.wstrb.all())]
                 m.d.sync += [
-                    address.eq(Mux(writing, self.awaddr, self.araddr)[2:]),
-                    word.eq(Mux(writing, self.wdata, 0)),
+                    address.eq(Mux(writing, axil.awaddr, axil.araddr)[2:]),
+                    word.eq(Mux(writing, axil.wdata, 0)),
                 ]
                 m.next = "decode"
             with m.State("decode"):
@@ -117,7 +121,9 @@ class Port(wiring.Component):
                         m.d.sync += word.eq(shown.get(name, each.reset))
                     if name in self.values:
                         with m.If(chosen[name] & writing & fits[name]):
-                            m.d.sync += self.values[name].eq(word)
+                            m.d.sync += self.values[name].eq(
+                                self.values[name] & ~word if name == "errors" else word
+                            )
                 if bus:
                     with m.If(in_window & self.between & (whole | ~writing)):
                         m.d.sync += [bus.owned.eq(1), wait.eq(_SETTLE + bus.read_latency)]
@@ -132,9 +138,11 @@ class Port(wiring.Component):
                         m.d.sync += [bus.owned.eq(0), word.eq(Mux(self.between, bus.found, 0))]
                         answer(self.between)
             with m.State("answer"):
-                with m.If(Mux(writing, self.bready, self.rready)):
-                    m.d.sync += [self.bvalid.eq(0), self.rvalid.eq(0)]
+                with m.If(Mux(writing, axil.bready, axil.rready)):
+                    m.d.sync += [axil.bvalid.eq(0), axil.rvalid.eq(0)]
                     m.next = "listen"
+        with m.If(self.fault):
+            m.d.sync += self.values["errors"].eq(FRAME_ERROR)
         return m
 
     def _load(self, m: Module, address: Signal, word: Signal) -> Value:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 # The version of the map, which a core reports.
 VERSION = 1
-# The bits of `control`, and of `status`.
-PAUSE = 1
-IDLE, FRAME_ERROR = 1, 2
+# The bits of `control`, `status` and `errors`.
+PAUSE = IDLE = FRAME_ERROR = 1
+BITS = {"control": {"pause": PAUSE}, "status": {"idle": IDLE}, "errors": {"framing": FRAME_ERROR}}
 
 FIRST_SETTING, _LEAST_WINDOW = 0x20, 0x100
 
@@ -42,11 +42,14 @@ def register_map(width: int, height: int, settings: Mapping[str, Setting], words
     registers = {
         "control": Register(0x00, True, 0, 0, PAUSE, "bit 0: start no further frame"),
         "status": Register(
-            0x04, False, None, 0, IDLE | FRAME_ERROR, "bit 0: between frames; bit 1: frame_error"
+            0x04, False, None, 0, IDLE, "bit 0: no frame is coming in, and the weights are at rest"
         ),
-        "version": Register(0x08, False, VERSION, 0, 255, "of this map"),
+        "version": Register(0x08, False, VERSION, 0, 255, "the version of this map"),
         "frame_width": setting(0x0C, Setting(width, 1, width, "pixels in a line")),
         "frame_height": setting(0x10, Setting(height, 1, height, "lines in a frame")),
+        "errors": Register(
+            0x14, True, 0, 0, FRAME_ERROR, "bit 0: input was badly framed; write 1 to clear it"
+        ),
     }
     registers |= {
         name: setting(FIRST_SETTING + 4 * i, each) for i, (name, each) in enumerate(settings.items())

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from amacrine.models.fixed_point import Q
-from amacrine.models.registers import FIRST_SETTING
+from amacrine.models.registers import FRAME_ERROR
 from amacrine.sim.beats import LAST, USER, Beats, framed, lines, repaired
 from amacrine.sim.design import Design
 
@@ -61,14 +61,14 @@ class Burst:
 
 def cases(design: Design, model: Model, seed: int, *, whole_frame: bool) -> dict[str, list[Burst]]:
     """Each test's bursts. Most use small frames, set in the core's size registers."""
-    make = _Stimulus(design, model, seed)
+    make = Stimulus(design, model, seed)
     # More pixels than the shell's two buffers hold, if their depths were each rounded up twofold. To fill
     # those of a block core takes as long as a whole frame.
     buffered = 4 * (
         design.width * (2 * design.block if whole_frame and design.block > 1 else 1) + design.latency_cycles
     )
     burst, width, height = make.burst, *make.size(13, 6 + design.block - 1)
-    kinds = _Stimulus.KINDS
+    kinds = Stimulus.KINDS
     tests = {
         "frames_follow_back_to_back_at_one_pixel_a_clock": [
             burst(width + -width % design.block, height + -height % design.block, *kinds)
@@ -102,20 +102,17 @@ def cases(design: Design, model: Model, seed: int, *, whole_frame: bool) -> dict
             burst(width, height, "noise"),
         ],
     }
+    least, greatest = (
+        {name: getattr(each, end) for name, each in design.settings.items()} for end in ("low", "high")
+    )
     tests["registers_take_effect_between_frames"] = [
         burst(width, height, "scene", meddle=True, back_pressure=0.2),
-        burst(height, width, "scene"),
+        burst(height, width, "scene", settings=greatest),
+        Burst(width, height, make.faults(width, height)[-2]),
+        burst(width, height, "scene", settings=least | {"errors": 0}),
+        burst(width, height, "scene", settings={"errors": FRAME_ERROR}),
     ]
     if len(model.weights):
-        # Each of the system's own settings: as it resets, at its least, and at its greatest.
-        own = {
-            name: each
-            for name, each in design.registers.items()
-            if each.offset >= FIRST_SETTING and each.count == 1
-        }
-        least, greatest = (
-            {name: getattr(each, end) for name, each in own.items()} for end in ("low", "high")
-        )
         stalls: dict[str, Any] = {"idle": 0.3, "back_pressure": 0.3}
         tests["weights_are_exact_across_frames_stalls_and_settings"] = [
             burst(27, 20, "scene", "binary", **stalls),
@@ -140,11 +137,12 @@ def cases(design: Design, model: Model, seed: int, *, whole_frame: bool) -> dict
             burst(design.width, rows, "patches", back_pressure=0.05, read_weights=True)
         ]
     for bursts in tests.values():
-        _expect(bursts, design, model)
+        expect(bursts, design, model)
     return tests
 
 
-def _expect(bursts: list[Burst], design: Design, model: Model) -> None:
+def expect(bursts: list[Burst], design: Design, model: Model) -> None:
+    """Fill in what must come of bursts that follow a reset."""
     resets = {name: each.reset for name, each in design.registers.items() if each.reset is not None}
     weights, registers, error = model.weights, resets, False
     for burst in bursts:
@@ -154,13 +152,13 @@ def _expect(bursts: list[Burst], design: Design, model: Model) -> None:
         for frame in frames:
             output, weights = model.golden(frame & np.uint64(model.pixel.high), weights, registers)
             burst.expected.append(output)
-        burst.weights, burst.error = weights, error or faulty
+        burst.weights, burst.error = weights, faulty or (error and not burst.settings.get("errors"))
         error = burst.error
         if burst.reset_after or burst.reset_at is not None:
             weights, registers, error = model.weights, resets, False
 
 
-class _Stimulus:
+class Stimulus:
     KINDS = ("noise", "checkerboard", "white", "black", "binary")
 
     def __init__(self, design: Design, model: Model, seed: int) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from amacrine.models.registers import Register
+from amacrine.models.registers import FIRST_SETTING, Register
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,23 @@ class Design:
         return self.registers["frame_height"].high
 
     @property
+    def settings(self) -> dict[str, Register]:
+        """The registers that are the system's own."""
+        return {
+            name: each
+            for name, each in self.registers.items()
+            if each.offset >= FIRST_SETTING and name != "weights"
+        }
+
+    @property
     def weight_addresses(self) -> range:
         window = self.registers.get("weights")
         return range(window.offset, window.offset + 4 * window.count, 4) if window else range(0)
+
+    @property
+    def start_cycles(self) -> int:
+        """At least those from a reset until a frame can start. The core loads a weight in each."""
+        return len(self.weight_addresses) + 16
 
     def cycles(self, width: int, height: int) -> int:
         """The most that one frame takes, from first pixel in to last result out, when nothing stalls."""

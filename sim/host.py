@@ -37,7 +37,9 @@ class Host:
 
     async def check_status(self, error: bool) -> None:
         found = await self._read(self._registers["status"].offset)
-        assert found == [IDLE | FRAME_ERROR * error], f"status is {found} after the last frame"
+        assert found == [IDLE], f"status is {found} after the last frame"
+        found = await self._read(self._registers["errors"].offset)
+        assert found == [FRAME_ERROR * error], f"errors is {found}, and should be {error:d}"
 
     async def write_weights(self, words: NDArray[np.uint32]) -> None:
         assert await self._write(self._design.weight_addresses.start, words.tolist()), (
@@ -77,12 +79,15 @@ class Host:
             channel.pause = False
 
     async def meddle(self) -> None:
-        """In mid-frame: the weights are shut, and a new size leaves the frame as it is."""
+        """In mid-frame: the weights are shut, and new settings leave the frame as it is."""
         assert await self._read(self._registers["status"].offset) == [0], "status is not 0 in mid-frame"
         for address in self._design.weight_addresses[:1]:
             assert await self._read(address) is None, "the weights can be read in mid-frame"
             assert not await self._write(address, [1]), "the weights can be written in mid-frame"
-        await self.set({"frame_width": 1, "frame_height": 1})
+        await self.set(
+            {"frame_width": 1, "frame_height": 1}
+            | {name: each.low for name, each in self._design.settings.items()}
+        )
 
     async def _write(self, address: int, words: list[int]) -> bool:
         content = np.array(words, "<u4").tobytes()
@@ -96,7 +101,7 @@ class Host:
 
     async def _answer(self, access: Any, words: int) -> Any:
         # After a reset the port first loads the weights.
-        cycles = _PATIENCE * words + len(self._design.weight_addresses)
+        cycles = _PATIENCE * words + self._design.start_cycles
         try:
             return await with_timeout(access, cycles * self._period_ns, "ns")
         except SimTimeoutError:

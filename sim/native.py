@@ -98,7 +98,7 @@ class Simulation:
 
     def _access(self, address: int, value: int | None = None) -> int:
         # The first access also waits while the core loads its weights.
-        patience = 100 + len(self._design.weight_addresses)
+        patience = 100 + self._design.start_cycles
         word: int = self._library.harness_access(
             self._harness, address, value is not None, ctypes.c_uint32(value or 0), patience
         )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from amacrine.cores import cached_core
+from amacrine.generation import cached_core
 from amacrine.sim.beats import framed, repaired
 from amacrine.sim.native import Simulation
 from amacrine.words import golden

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from streams import assert_stream_is_exact
 
 from amacrine import CheckError, Retina
-from amacrine.cores import cached_core
+from amacrine.generation import cached_core
 from amacrine.sim.beats import LAST, USER, framed, repaired
 from amacrine.sim.native import Simulation
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from operator import add
 
-from amaranth.hdl import Cat, Mux, Value
+from amaranth.hdl import Cat, Mux, Signal, Value
 
 from amacrine.hdl.fixed_point import round_shift, saturate
 from amacrine.hdl.lines import lines_up, turned
@@ -57,8 +57,16 @@ def confirmed(pipe: Pipeline, winners: Winners, searched: range) -> Map:
         pipe.register("vote", lambda a, b: a[0] & _near(a[1:], b[1:]), each, centre)
         for each in around.values()
     ]
-    support = tree(pipe, "support", add, votes, 5, (0, len(votes)))
-    matched = pipe.register("matched", lambda x, others: x[0] & (others >= c.SUPPORT - 1), centre, support)
+    support = tree(pipe, "votes", add, votes, 5, (0, len(votes)))
+    # A whole byte, whose long delay goes into a RAM. The next frame may start before this one is here.
+    needed = pipe.settings["support"] = Signal(8, name="support", reset_less=True)
+    matched = pipe.register(
+        "matched",
+        lambda x, others, needed: x[0] & (others + 1 >= needed[:5]),
+        centre,
+        support,
+        Timed(needed, 0),
+    )
 
     kept = lines_up(pipe, "kept", pipe.join("kept", rest), c.WINDOW)
     offset, shade = pipe.split("kept", kept, [part.span for part in rest])

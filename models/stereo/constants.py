@@ -28,9 +28,8 @@ FORWARD_HEIGHT, HEIGHT = 3, 6
 # The weights of the match and of the forward pass in a cell's input. The sum stays below 256.
 MATCH_GAIN, FORWARD_GAIN = 2, 8
 
-# Read-out. A winner stands if this many in its window, itself included, are within one disparity of it.
+# Of the disparity.
 FRACTION_BITS = 4
-SUPPORT = 14
 
 # A row's slope is a running mean over 2**SLOPE_SHIFT pixels of its steps below STEEP sixteenths.
 SLOPE_BITS, SLOPE_SHIFT, STEEP = 8, 4, 32

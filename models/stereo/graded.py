@@ -77,7 +77,7 @@ def _run(parameters: StereoParameters, cell: DTypeLike, wide: DTypeLike, *images
     )
     taps = len(c.MEDIAN_TAPS)
     scratch = aligned_rows((2,), columns, wide), np.zeros(taps, np.int64), row(taps * REGISTER, wide)
-    maps = Maps(ring(np.int16), ring(), ring(), ring(np.uint8), *scratch, least, count)
+    maps = Maps(ring(np.int16), ring(), ring(), ring(np.uint8), *scratch, least, count, parameters.support)
 
     result, matched = np.empty((height, width), np.float32), np.empty((height, width), np.bool_)
     # Always read-only, or Numba would compile once for each kind.

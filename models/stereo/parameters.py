@@ -12,7 +12,8 @@ from amacrine.models.parameters import choice, parameter, spelled
 from amacrine.models.pixels import PixelParameters
 from amacrine.models.stereo.constants import FRACTION_BITS
 
-_BINARY_ONLY = ("inhibition", "threshold", "radius", "iterations")
+# The parameters that only one of the networks has.
+_OWNERS = dict.fromkeys(("inhibition", "threshold", "radius", "iterations"), "binary") | {"support": "graded"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +23,9 @@ class StereoParameters(PixelParameters):
     disparities: int = parameter(64, int, 1, 256, "how many disparities are searched")
     min_disparity: int = parameter(0, int, -1024, 1024, "the least of them")
     network: str = choice("graded", "binary", help="the network for real images, or Marr and Poggio's")
+    support: int = parameter(
+        14, int, 1, 25, "graded: of the 25 pixels around a match, those that must agree with it", core=False
+    )
     inhibition: float = parameter(3.0, float, 0, 64, "binary: ε, the weight of a rival on a line of sight")
     threshold: float = parameter(4.0, float, 0, 64, "binary: the input at which a cell fires")
     radius: int = parameter(2, int, 1, 4, "binary: of the disc of cells that excite a cell")
@@ -38,10 +42,10 @@ class StereoParameters(PixelParameters):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in _BINARY_ONLY:
-            if self.network != "binary" and getattr(self, name) != self.declared()[name][0]:
+        for name, owner in _OWNERS.items():
+            if self.network != owner and getattr(self, name) != self.declared()[name][0]:
                 raise InputError(
-                    f"{spelled(name)} is for the binary network; set {spelled('network')} to binary"
+                    f"{spelled(name)} is for the {owner} network; set {spelled('network')} to {owner}"
                 )
         if (self.focal_length is None) != (self.baseline is None):
             raise InputError(f"depth needs both {spelled('focal_length')} and {spelled('baseline')}")

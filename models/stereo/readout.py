@@ -35,6 +35,7 @@ class Maps(NamedTuple):
     weights: Array
     least: int
     disparities: int
+    support: int
 
 
 def _quotient(top: Any, bottom: Any) -> Any:
@@ -92,7 +93,7 @@ def confirm(maps: Maps, y: int, height: int, width: int) -> None:
                 other = load(maps.winner, maps.places[i] + x + j)
                 count = where(distance(other, centre) <= 1, count + 1, count)
         count = where(centre == _NONE, like(count, 0), count)
-        store(maps.matched[row], x, where(count >= c.SUPPORT, like(count, 1), 0))
+        store(maps.matched[row], x, where(count >= maps.support, like(count, 1), 0))
 
 
 @kernel

@@ -78,12 +78,7 @@ def compare(
     truths: Sequence[Image],
     truth_scale: float | None,
 ) -> Comparison:
-    count = len(system.inputs)
-    if not images or len(images) % count:
-        raise InputError(
-            f"{system.name} takes its inputs as {' '.join(system.inputs)} ..., and got {len(images)}"
-        )
-    groups = [images[first : first + count] for first in range(0, len(images), count)]
+    groups = system.grouped(images)
     if (truths or truth_scale is not None) and len(truths) != len(groups):
         raise InputError(
             f"{spelled('truth')} is needed once for each input: got {len(truths)}, not {len(groups)}"

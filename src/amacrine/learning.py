@@ -18,9 +18,6 @@ from amacrine.outputs import staged_outputs
 from amacrine.system import Array, System
 from amacrine.weights import SUFFIX, Weights
 
-# In a core folder.
-WEIGHTS_FILE = f"weights{SUFFIX}"
-
 _Parameters = TypeVar("_Parameters", bound=PixelParameters)
 
 
@@ -112,7 +109,7 @@ class Learner(System[_Parameters]):
         return not self.has_weights if effort is None else bool(effort)
 
     def files(self) -> dict[str, bytes]:
-        return {WEIGHTS_FILE: self.weights.content()}
+        return {SUFFIX: self.weights.content()}
 
     def _with(self, tensors: dict[str, Array]) -> Self:
         return type(self)(tensors, **asdict(self.parameters) | {self.effort: None})

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from amacrine.cores import FRAME_SIDE, cached_core
+from amacrine.generation import cached_core
 from amacrine.models.errors import CheckError, InputError
 from amacrine.models.result import Result
 from amacrine.sim.beats import DATA, framed
 from amacrine.sim.design import Design
 from amacrine.sim.native import Simulation
-from amacrine.system import Array, System
+from amacrine.system import FRAME_SIDE, Array, System
 from amacrine.words import input_words, result_of
 
 # Cores are built at least this wide and as tall as can be, so that one build serves most images.

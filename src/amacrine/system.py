@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
@@ -15,7 +15,7 @@ from amacrine.models.errors import InputError
 from amacrine.models.fixed_point import Q
 from amacrine.models.parameters import Bounded, spelled
 from amacrine.models.pixels import PixelParameters
-from amacrine.models.registers import Setting
+from amacrine.models.registers import Setting, register_map
 from amacrine.models.result import Result
 from amacrine.outputs import staged_outputs
 from amacrine.pictures import Picture
@@ -23,6 +23,7 @@ from amacrine.pictures import Picture
 if TYPE_CHECKING:
     from amacrine.comparison import Comparison
     from amacrine.cores import Core
+    from amacrine.hdl.core import StreamCore
     from amacrine.hdl.pipeline import Pipeline
     from amacrine.verification import Verification
 
@@ -33,6 +34,7 @@ _Parameters = TypeVar("_Parameters", bound=PixelParameters)
 
 BACKENDS = ("float", "fixed", "rtl")
 DEFAULT_WIDTH, DEFAULT_HEIGHT = 640, 480
+FRAME_SIDE = Bounded(int, 1, 65535, "pixels along a side of the largest frame")
 SEED = Bounded(int, 0, 2**31 - 1, "the seed of all random choices")
 
 
@@ -64,6 +66,8 @@ class System(ABC, Generic[_Parameters]):
     backends: ClassVar[tuple[str, ...]] = BACKENDS
     # The flags and derived maps that can be written to files, and what each holds.
     maps: ClassVar[dict[str, str]] = {}
+    # What to lower for a core with less block RAM, and with less logic.
+    cheaper: ClassVar[tuple[str, str]] = ("--width", "its parameters")
     parameter_type: type[_Parameters]
 
     def __init__(self, **parameters: float | str | None) -> None:
@@ -137,8 +141,13 @@ class System(ABC, Generic[_Parameters]):
 
     @property
     def settings(self) -> dict[str, Setting]:
-        """The core's own registers. `run` sets each to its least value."""
+        """The core's own registers."""
         return {}
+
+    @property
+    def answering(self) -> dict[str, int]:
+        """The settings under which the core gives what `fixed_model` does."""
+        return {name: each.reset for name, each in self.settings.items()}
 
     def words(self) -> Words:
         """The core's weights after a reset."""
@@ -157,10 +166,14 @@ class System(ABC, Generic[_Parameters]):
         return self
 
     def files(self) -> dict[str, bytes]:
-        """What a core folder must hold besides the Verilog and core.json."""
+        """What a core folder must hold for the model's sake, by the suffix of each file."""
         return {}
 
     # The verbs.
+
+    @classmethod
+    def summary(cls) -> str:
+        return (cls.__doc__ or "").partition("\n")[0]
 
     def replaced(self, **changes: Any) -> Self:
         """With some parameters changed."""
@@ -211,9 +224,18 @@ class System(ABC, Generic[_Parameters]):
         name: str | None = None,
     ) -> "Core":
         """Write a core for frames up to that size. Its top module is `name`, or else amacrine_SYSTEM."""
-        from amacrine.cores import generate
+        from amacrine.generation import generate
 
         return generate(self, folder, width, height, name)
+
+    def component(self, width: int = DEFAULT_WIDTH, height: int = DEFAULT_HEIGHT) -> "StreamCore":
+        """The core for frames up to that size, as an Amaranth component with streams `i` and `o`."""
+        from amacrine.hdl.core import StreamCore
+
+        width, height = FRAME_SIDE.check("width", width), FRAME_SIDE.check("height", height)
+        self.chosen_backend("rtl")
+        words = self.words().tolist()
+        return StreamCore(self.pipeline(width), register_map(width, height, self.settings, len(words)), words)
 
     def verify(
         self,
@@ -223,12 +245,16 @@ class System(ABC, Generic[_Parameters]):
         sim: str | None = None,
         seed: int = 0,
         output: PathLike | None = None,
+        images: Sequence[Image] = (),
     ) -> "Verification":
-        """Run the cocotb bench on a fresh core, under "verilator", "icarus" or by default both."""
-        from amacrine.cores import cached_core
+        """Run the cocotb bench on a fresh core, under "verilator", "icarus" or by default both.
+
+        Any `images`, as `run` takes them one input after another, go through the core as a further test.
+        """
+        from amacrine.generation import cached_core
         from amacrine.verification import verify_core
 
-        return verify_core(self, cached_core(self, width, height), sim, seed, output)
+        return verify_core(self, cached_core(self, width, height), sim, seed, output, images)
 
     def compare(
         self,
@@ -245,6 +271,15 @@ class System(ABC, Generic[_Parameters]):
 
         truths: list[Any] = [] if truth is None else [*truth] if isinstance(truth, list | tuple) else [truth]
         return compare(self, images, output, truths, truth_scale)
+
+    def grouped(self, images: Sequence[Image]) -> list[Sequence[Image]]:
+        """The images of each input, for a verb that takes several."""
+        count = len(self.inputs)
+        if not images or len(images) % count:
+            raise InputError(
+                f"{self.name} takes its inputs as {' '.join(self.inputs)} ..., and got {len(images)}"
+            )
+        return [images[first : first + count] for first in range(0, len(images), count)]
 
     def prepare(self, *images: Image) -> tuple[Self, list[Array]]:
         """The images as grey arrays, and this system with whatever it leaves to their type settled."""
@@ -273,8 +308,6 @@ class System(ABC, Generic[_Parameters]):
 
                 pixels = [system.parameters.codes(array) for array in arrays]
                 with running(system, [pixels[0].shape]) as core:
-                    result, cycles = core.frame(
-                        pixels, **{name: each.low for name, each in self.settings.items()}
-                    )
+                    result, cycles = core.frame(pixels, **system.answering)
         seconds, maps = time.perf_counter() - start, result.flags | system.derived(result)
         return Run(result.values, maps, backend, parameters, seconds, cycles)

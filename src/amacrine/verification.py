@@ -1,24 +1,23 @@
 """The `verify` verb: a core's Verilog against its system's fixed model."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from amacrine.cores import Core
 from amacrine.files import PathLike, staged
+from amacrine.images import Image, blaming
 from amacrine.models.errors import InputError
-from amacrine.models.fixed_point import Q
-from amacrine.sim.beats import Beats
+from amacrine.sim.beats import framed
 from amacrine.sim.cache import entry
-from amacrine.sim.cases import Model, cases
+from amacrine.sim.cases import Burst, cases, expect
 from amacrine.sim.processes import in_parallel
 from amacrine.sim.regression import SIMULATORS, Outcome, regress
 from amacrine.system import SEED, System
-from amacrine.words import golden, input_words
+from amacrine.words import bench_model, input_words
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,12 @@ class Verification:
 
 
 def verify_core(
-    system: System[Any], core: Core, sim: str | None, seed: int, output: PathLike | None
+    system: System[Any],
+    core: Core,
+    sim: str | None,
+    seed: int,
+    output: PathLike | None,
+    images: Sequence[Image] = (),
 ) -> Verification:
     start = time.perf_counter()
     if sim not in (None, *SIMULATORS):
@@ -48,16 +52,15 @@ def verify_core(
     design = core.design()
     folder = Path(output or entry("results", design, seed)).absolute()
 
-    def scene(random: np.random.Generator, height: int, width: int) -> Beats:
-        return input_words(system, system.scene(random, height, width))
-
-    word = Q(system.parameters.pixel_format.bits * len(system.inputs))
-    model = Model(word, system.words(), partial(golden, system), scene, system.random_words)
+    model, own = bench_model(system), _own_bursts(system, core, images)
+    expect(own, design, model)
     with staged(folder) as scratch:
         jobs = []
         for simulator in simulators:
             # Icarus is ten times slower, and would take minutes over a whole frame.
             tests = cases(design, model, seed, whole_frame=simulator == "verilator")
+            if own and simulator == simulators[0]:
+                tests["your_images_are_exact"] = own
             jobs.append(partial(regress, design, tests, simulator, seed, scratch))
         runs = in_parallel(jobs)
         waveforms = [folder / file.name for file in sorted(scratch.glob("*.vcd"))]
@@ -69,3 +72,19 @@ def verify_core(
     return Verification(
         passed, len(results), results, core.verilog, folder, waveforms, time.perf_counter() - start
     )
+
+
+def _own_bursts(system: System[Any], core: Core, images: Sequence[Image]) -> list[Burst]:
+    system, bursts = system.replaced(pixel_bits=system.parameters.pixel_format.bits), []
+    for group in system.grouped(images) if images else []:
+        arrays = system.prepare(*group)[1]
+        height, width = arrays[0].shape
+        with blaming(*group):
+            if width > core.width or height > core.height:
+                raise InputError(
+                    f"the image is {width}×{height}, and the core ends at {core.width}×{core.height}; "
+                    "crop it, or raise --width and --height"
+                )
+            words = input_words(system, [system.parameters.codes(array) for array in arrays])
+        bursts.append(Burst(width, height, framed(words), back_pressure=0.05, read_weights=True))
+    return bursts

@@ -5,6 +5,7 @@ and then a bit for each flag.
 """
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from amacrine.models.fixed_point import Q
 from amacrine.models.result import Result
 from amacrine.sim.beats import Beats
+from amacrine.sim.cases import Model
 from amacrine.system import Array, System, Words
 
 
@@ -55,3 +57,11 @@ def golden(
     )
     result, weights = system.step(weights, settings, *pixels)
     return output_words(system, result).reshape(len(result.values), -1), weights
+
+
+def bench_model(system: System[Any]) -> Model:
+    def scene(random: np.random.Generator, height: int, width: int) -> Beats:
+        return input_words(system, system.scene(random, height, width))
+
+    word = Q(system.parameters.pixel_format.bits * len(system.inputs))
+    return Model(word, system.words(), partial(golden, system), scene, system.random_words)

@@ -9,10 +9,10 @@ from amacrine.cli import verbs
 from amacrine.cli.verbs import MAPS, Answer, described
 from amacrine.compression import IMAGE_FORMATS, CodecParameters
 from amacrine.demonstration import DEFAULT_FOLDER
+from amacrine.devices import DEFAULT_DEVICE, DEVICES
 from amacrine.models.errors import InputError
 from amacrine.models.parameters import Parameters, flag
 from amacrine.reproduction import EXPERIMENTS
-from amacrine.synthesis import DEFAULT_DEVICE, DEVICES
 from amacrine.system import BACKENDS, DEFAULT_HEIGHT, DEFAULT_WIDTH, SEED
 from amacrine.systems import SYSTEMS
 from amacrine.truth import TRUTH_SCALE
@@ -88,6 +88,9 @@ def parser() -> argparse.ArgumentParser:
     _add_system(verify, size=True, or_folder=True)
     _add_output(verify, "DIR", "where JUnit XML, logs and waveforms go (default: the cache)")
     verify.add_argument("--sim", choices=("verilator", "icarus"), help="one simulator alone (default both)")
+    verify.add_argument(
+        "--images", metavar="INPUT", nargs="+", default=(), help="your own, as a further test"
+    )
     verify.add_argument("--seed", type=int, default=0, help=f"{SEED.help} (default 0)")
 
     compare = verb(

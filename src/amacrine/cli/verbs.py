@@ -115,12 +115,16 @@ def generate(options: argparse.Namespace) -> Answer:
         lines.append(f"  {port}: {', '.join(places)}")
     return Answer(
         asdict(core),
-        [*lines, f"  latency: {core.latency['lines']} lines and {core.latency['cycles']} cycles"],
+        [
+            *lines,
+            f"  latency: {core.latency['lines']} lines and {core.latency['cycles']} cycles",
+            f"  about {core.estimated_brams} block RAMs of 18 kbit",
+        ],
     )
 
 
 def verify(options: argparse.Namespace) -> Answer:
-    manner = {"sim": options.sim, "seed": options.seed, "output": options.output}
+    manner = {"sim": options.sim, "seed": options.seed, "output": options.output, "images": options.images}
     given = options.parameters | _size(options)
     # A core folder that is named after its system wins, unless flags ask for a fresh core.
     if options.system in SYSTEMS and (given or not Path(options.system, "core.json").exists()):
@@ -161,10 +165,17 @@ def reproduce(options: argparse.Namespace) -> Answer:
 
 def synth(options: argparse.Namespace) -> Answer:
     found = amacrine.synth(options.folder, options.device, seed=options.seed, output=options.output)
+    tools = ", ".join(f"{name} {version}" for name, version in found.tools.items())
     lines = [
-        f"{found.device}: {found.fmax_mhz} MHz, {found.frames_per_second} frames/s",
+        f"{found.device} ({found.part}), with {tools}",
         f"  {found.luts} LUTs, {found.ffs} flip-flops, {found.brams} block RAMs, {found.dsps} multipliers",
     ]
+    if path := found.critical_path:
+        lines += [
+            f"  {found.fmax_mhz} MHz and {found.frames_per_second} frames/s, with seed {found.seed}",
+            f"  critical path, {path.logic_ns} ns in logic and {path.routing_ns} in routing:",
+            f"    {path.start} to {path.end}",
+        ]
     return Answer(asdict(found), lines)
 
 

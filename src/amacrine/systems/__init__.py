@@ -1,17 +1,21 @@
 """Every system by name, and the verbs that look one up."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from amacrine.files import PathLike
-from amacrine.learning import WEIGHTS_FILE, Learner
+from amacrine.images import Image, blaming
+from amacrine.learning import Learner
 from amacrine.models.errors import InputError
 from amacrine.system import System
 from amacrine.systems.autoencoder import Autoencoder
 from amacrine.systems.pca import Pca
 from amacrine.systems.retina import Retina
 from amacrine.systems.stereo import Stereo
+from amacrine.weights import SUFFIX
 
 if TYPE_CHECKING:
+    from amacrine.cores import Core
     from amacrine.verification import Verification
 
 SYSTEMS: dict[str, type[System[Any]]] = {system.name: system for system in (Retina, Stereo, Pca, Autoencoder)}
@@ -21,7 +25,7 @@ def list_systems() -> dict[str, dict[str, Any]]:
     """Each system's summary, inputs, unit, backends and parameters."""
     return {
         name: {
-            "summary": (system.__doc__ or "").partition("\n")[0],
+            "summary": system.summary(),
             "inputs": list(system.inputs),
             "unit": system.unit,
             "backends": list(system.backends),
@@ -32,15 +36,8 @@ def list_systems() -> dict[str, dict[str, Any]]:
     }
 
 
-def verify(
-    folder: PathLike, *, sim: str | None = None, seed: int = 0, output: PathLike | None = None
-) -> "Verification":
-    """Run the cocotb bench on the Verilog that lies in a core folder, against the model in its core.json."""
-    from amacrine.cores import Core
-    from amacrine.images import blaming
-    from amacrine.verification import verify_core
-
-    core = Core.read(folder)
+def system_of(core: "Core") -> System[Any]:
+    """The system that a core folder was generated from."""
     with blaming(core.manifest):
         if core.system not in SYSTEMS:
             raise InputError(
@@ -48,6 +45,22 @@ def verify(
             )
         kind = SYSTEMS[core.system]
         system = kind(**core.parameters)
-    if issubclass(kind, Learner):
-        system = kind(core.folder / WEIGHTS_FILE, **core.parameters)
-    return verify_core(system, core, sim, seed, output)
+    return (
+        kind(core.folder / f"{core.top}{SUFFIX}", **core.parameters) if issubclass(kind, Learner) else system
+    )
+
+
+def verify(
+    folder: PathLike,
+    *,
+    sim: str | None = None,
+    seed: int = 0,
+    output: PathLike | None = None,
+    images: Sequence[Image] = (),
+) -> "Verification":
+    """As `System.verify`, on the Verilog that lies in a core folder, against the model in its core.json."""
+    from amacrine.cores import Core
+    from amacrine.verification import verify_core
+
+    core = Core.read(folder)
+    return verify_core(system_of(core), core, sim, seed, output, images)

@@ -34,6 +34,7 @@ class Autoencoder(Learner[AutoencoderParameters]):
     name = "autoencoder"
     quantity = "level"
     unit = "light, with white at 1"
+    cheaper = "--width, --block or --neurons", "--neurons"
     parameter_type = AutoencoderParameters
     shaping = ("neurons", "block", "activation")
     effort = "steps"

@@ -32,6 +32,7 @@ class Pca(Learner[PcaParameters]):
     name = "pca"
     quantity = "level"
     unit = "light, with white at 1"
+    cheaper = "--width or --neurons", "--neurons"
     parameter_type = PcaParameters
     shaping = ("neurons",)
     effort = "passes"
@@ -79,7 +80,7 @@ class Pca(Learner[PcaParameters]):
         return Result(assembled(coefficients @ state.weights, shape, SIDE).clip(0, 1))
 
     def fixed_model(self, *pixels: Array) -> Result:
-        return self.step(self.words(), {"learn": 0}, *pixels)[0]
+        return self.step(self.words(), self.answering, *pixels)[0]
 
     def step(self, words: Words, settings: Mapping[str, int], *pixels: Array) -> tuple[Result, Words]:
         from amacrine.models.pca import fixed
@@ -114,6 +115,10 @@ class Pca(Learner[PcaParameters]):
     @property
     def settings(self) -> dict[str, Setting]:
         return {"learn": Setting(int(self.learns), 0, 1, "0 freezes the weights")}
+
+    @property
+    def answering(self) -> dict[str, int]:
+        return {"learn": 0}
 
     @property
     def float_only(self) -> str | None:

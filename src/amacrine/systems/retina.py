@@ -23,6 +23,7 @@ class Retina(System[RetinaParameters]):
     name = "retina"
     quantity = "contrast"
     unit = "natural-log contrast"
+    cheaper = "--width or --space-constant, or raise --tolerance", "--space-constant, or raise --tolerance"
     parameter_type = RetinaParameters
 
     def float_model(self, *light: Array) -> Result:

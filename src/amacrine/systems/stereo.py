@@ -1,5 +1,6 @@
 """The stereo array's models and cores, under one name."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -9,12 +10,13 @@ from amacrine.files import PathLike
 from amacrine.images import Image
 from amacrine.models.errors import InputError
 from amacrine.models.fixed_point import Q
-from amacrine.models.parameters import spelled
+from amacrine.models.parameters import Bounded, spelled
+from amacrine.models.registers import Setting
 from amacrine.models.result import Result
 from amacrine.models.stereo import binary, stereogram
 from amacrine.models.stereo.parameters import StereoParameters
 from amacrine.pictures import BLACK, FAR_TO_NEAR, WHITE, Picture, Scale
-from amacrine.system import Array, Run, System
+from amacrine.system import Array, Run, System, Words
 
 if TYPE_CHECKING:
     from amacrine.hdl.pipeline import Pipeline
@@ -32,6 +34,7 @@ class Stereo(System[StereoParameters]):
     quantity = "disparity"
     unit = "disparity in pixels"
     inputs = ("left", "right")
+    cheaper = "--width or --disparities", "--disparities"
     parameter_type = StereoParameters
     maps: ClassVar[dict[str, str]] = {
         "matched": "where the disparity was matched, not filled in",
@@ -51,6 +54,18 @@ class Stereo(System[StereoParameters]):
         from amacrine.models.stereo import graded
 
         return graded.fixed(self.parameters, *pixels)
+
+    def step(self, words: Words, settings: Mapping[str, int], *pixels: Array) -> tuple[Result, Words]:
+        return self.replaced(**{name: settings[name] for name in self.settings}).fixed_model(*pixels), words
+
+    @property
+    def settings(self) -> dict[str, Setting]:
+        bounds = self.parameters.declared()["support"][1]
+        assert isinstance(bounds, Bounded)
+        support = Setting(
+            self.parameters.support, int(bounds.low), int(bounds.high), bounds.help.partition(" ")[2]
+        )
+        return {} if self._is_binary else {"support": support}
 
     def pipeline(self, max_width: int) -> "Pipeline":
         from amacrine.hdl.stereo.binary import BinaryPipeline
