@@ -6,7 +6,7 @@ BIN := .venv/bin
 PHOTOS ?=
 SCENES ?=
 
-.PHONY: demo test lint benchmark benchmark-hardware clean
+.PHONY: demo test lint benchmark benchmark-hardware formal netlist mutation soak clean
 
 demo: .venv/installed
 	$(BIN)/amacrine demo
@@ -28,6 +28,9 @@ benchmark: .venv/installed-dev
 
 benchmark-hardware: .venv/installed
 	$(BIN)/python benchmarks/hardware.py
+
+formal netlist mutation soak: .venv/installed-dev
+	$(BIN)/python evidence/$@.py
 
 clean:
 	rm -rf .venv build

@@ -108,7 +108,7 @@ def cases(design: Design, model: Model, seed: int, *, whole_frame: bool) -> dict
     tests["registers_take_effect_between_frames"] = [
         burst(width, height, "scene", meddle=True, back_pressure=0.2),
         burst(height, width, "scene", settings=greatest),
-        Burst(width, height, make.faults(width, height)[-2]),
+        Burst(width, height, make.faults(width, height)[-2], idle=0.2),
         burst(width, height, "scene", settings=least | {"errors": 0}),
         burst(width, height, "scene", settings={"errors": FRAME_ERROR}),
     ]

@@ -52,6 +52,9 @@ class Simulation:
         for name, value in values.items():
             self._access(self._design.registers[name].offset, value)
 
+    def get(self, name: str) -> int:
+        return self._access(self._design.registers[name].offset)
+
     @property
     def weights(self) -> NDArray[np.uint32]:
         self._rest()
@@ -92,8 +95,7 @@ class Simulation:
         return output, transfer.cycles
 
     def _rest(self) -> None:
-        status = self._design.registers["status"].offset
-        if not any(self._access(status) & IDLE for _ in range(self._design.latency_cycles)):
+        if not any(self.get("status") & IDLE for _ in range(self._design.latency_cycles)):
             raise CheckError("the core does not come to rest after its last frame")
 
     def _access(self, address: int, value: int | None = None) -> int:

@@ -78,11 +78,11 @@ def regress(
     """Run the cases. `output` gets SIMULATOR.xml (JUnit) and .log, and .vcd of the first test that fails."""
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
-        outcomes = _simulate(design, cases, simulator, seed, work, waves=False)
+        outcomes = simulate(design, cases, simulator, seed, work, waves=False)
         for suffix in (".xml", ".log"):
             shutil.copyfile(work / f"bench{suffix}", output / f"{simulator}{suffix}")
         if failed := next((outcome.name for outcome in outcomes if not outcome.passed), None):
-            _simulate(design, {failed: cases[failed]}, simulator, seed, work, waves=True)
+            simulate(design, {failed: cases[failed]}, simulator, seed, work, waves=True)
             shutil.move(work / _WAVEFORM, output / f"{simulator}.vcd")
     return outcomes
 
@@ -106,7 +106,7 @@ def cocotb_environment(design: Design, simulator: str, module: str) -> dict[str,
     }
 
 
-def _simulate(
+def simulate(
     design: Design, cases: dict[str, list[Burst]], simulator: str, seed: int, work: Path, *, waves: bool
 ) -> list[Outcome]:
     plan, results, log = work / "cases.pickle", work / "bench.xml", work / "bench.log"

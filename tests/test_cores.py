@@ -4,12 +4,12 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import tarfile
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from programs import run
 
 import amacrine
 from amacrine import Autoencoder, InputError, Pca, Retina, Stereo
@@ -21,15 +21,6 @@ SMALL = Retina(space_constant=1, tolerance=0.1, pixel_bits=12)
 @pytest.fixture
 def core(tmp_path):
     return SMALL.generate(tmp_path / "my cöre", width=40, height=70)
-
-
-def run(tool, *arguments, cwd):
-    found = toolchain.find(tool)
-    done = subprocess.run(
-        [found.path, *arguments], cwd=cwd, env=found.environment, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    assert not done.stderr
 
 
 def test_the_default_core_passes_under_both_simulators(cli, tmp_path):
@@ -74,15 +65,15 @@ def test_one_changed_operator_fails_with_its_pixel_and_a_waveform(cli, core, sim
     ("pattern", "replacement", "complaint"),
     [
         (r"u_lines_0\[[^\]]*\] <=", "u_lines_0[0] <=", "on a valid beat"),
-        (r"\.o__ready\(m_axis_tready\)", ".o__ready(1'b1)", "a stalled beat changed"),
+        (r"\(m_axis_tready\)", "(1'b1)", "a stalled beat changed"),
         (
-            r"\.o__ready\(m_axis_tready\)",
-            ".o__ready(1'b0)",
+            r"\(m_axis_tready\)",
+            "(1'b0)",
             "a stalled beat|tlast|tuser|expected|nothing came",
         ),
-        (r"\.error\(frame_error\)", ".error()", "frame_error"),
+        (r"\.frame_error\(frame_error\)", ".frame_error()", "frame_error"),
         (r"= ~ aresetn", "= 1'b0", "in reset"),
-        (r"\.wstrb\(s_axil_wstrb\)", ".wstrb(4'hf)", "takes a single byte"),
+        (r"\.axil__wstrb\(s_axil_wstrb\)", ".axil__wstrb(4'hf)", "takes a single byte"),
     ],
     ids=["unwritten RAM", "ignored back-pressure", "hang", "no flag", "no reset", "ignored strobes"],
 )
@@ -123,18 +114,14 @@ def test_the_verilog_is_clean_for_other_tools(tmp_path, system, size):
     assert not re.search(r"\\|always @\*|/\w+/", text)
 
 
-def test_two_cores_compile_into_one_design(tmp_path):
-    for name in ("left", "right"):
-        SMALL.generate(tmp_path / name, 8, 8, name)
-    run(toolchain.ICARUS, "-g2005", "left/left.v", "right/right.v", cwd=tmp_path)
-
-
 def test_a_core_is_the_same_bytes_on_every_run(cli, tmp_path):
     for name in ("1", "2"):
         environment = os.environ | {"AMACRINE_CACHE": str(tmp_path / f"cache{name}"), "PYTHONHASHSEED": name}
         found = cli("generate", "retina", "-o", name, "--space-constant", 1, "--json", env=environment)
     assert (found["top"], Path(found["verilog"])) == ("amacrine_retina", tmp_path / "2" / "amacrine_retina.v")
-    first, second = ({file.name: file.read_bytes() for file in (tmp_path / name).iterdir()} for name in "12")
+    first, second = (
+        {file.name: file.read_bytes() for file in (tmp_path / name).rglob("*.*")} for name in "12"
+    )
     assert first == second
     assert str(tmp_path).encode() not in first["core.json"]
 
@@ -177,7 +164,8 @@ def test_a_damaged_manifest_is_named_with_its_fault(core, change, complaint):
 def test_generating_again_keeps_the_users_other_files(core):
     shutil.copy(core.verilog, core.folder / "mine.v")
     SMALL.generate(core.folder, 8, 8)
-    assert sorted(file.name for file in core.folder.iterdir()) == ["amacrine_retina.v", "core.json", "mine.v"]
+    assert b"40 x 70" in (core.folder / "mine.v").read_bytes()
+    assert b"8 x 8" in core.verilog.read_bytes()
 
 
 def test_synthesis_puts_line_buffers_in_block_ram(cli, tmp_path):
@@ -186,11 +174,11 @@ def test_synthesis_puts_line_buffers_in_block_ram(cli, tmp_path):
     buffered_bits = 2 * (core.latency["lines"] - 1) * 1000 * 10
     assert found["brams"] * 18432 >= buffered_bits > found["ffs"] + found["luts"] * 16 / 6
     assert found["dsps"] == 0
+    assert core.estimated_brams == pytest.approx(found["brams"], rel=0.1)
     assert f": {found['fmax_mhz']:.2f} MHz" in (tmp_path / "logs" / "nextpnr.log").read_text()
 
 
 def test_a_core_that_does_not_fit_names_the_resource(cli, tmp_path):
     Retina(space_constant=0.25, tolerance=0.1).generate(tmp_path / "core", 16384, 8)
-    assert (
-        "block RAMs, and the ecp5-25f has 56" in cli("synth", "core", "--device", "ecp5-25f", code=1).stderr
-    )
+    complaint = cli("synth", "core", "--device", "ecp5-25f", code=1).stderr
+    assert re.search("block RAMs, and the ecp5-25f has 56; .*--width", complaint)

@@ -65,7 +65,7 @@ def test_a_folder_keeps_its_weights_and_is_frozen_with_them(tmp_path, photograph
     assert core.registers["learn"]["reset"] == 0
     assert Pca(neurons=2).generate(tmp_path / "fresh", 20, 20).registers["learn"]["reset"] == 1
     assert amacrine.verify(tmp_path, sim="icarus").passed
-    Pca(neurons=2).weights.save(tmp_path / "weights.safetensors")
+    Pca(neurons=2).weights.save(tmp_path / "amacrine_pca.safetensors")
     assert not amacrine.verify(tmp_path, sim="icarus").passed
 
 
