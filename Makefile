@@ -2,7 +2,7 @@
 PYTHON ?= $(shell for each in python3 python3.11 python3.12 python3.13 python3.14; do \
 	$$each -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$each && break; done)
 BIN := .venv/bin
-# Folders of photographs and of stereo scenes for the benchmarks. Without them they use scikit-image's.
+# Folders of further photographs and stereo scenes for the benchmarks.
 PHOTOS ?=
 SCENES ?=
 

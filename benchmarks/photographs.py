@@ -1,4 +1,4 @@
-"""The benchmarks' images: the PNG files in the folder on the command line, or else scikit-image's."""
+"""The benchmarks' images: scikit-image's, and the PNG files in any folder on the command line."""
 
 import sys
 from pathlib import Path
@@ -9,7 +9,6 @@ from amacrine import read_image
 
 
 def photographs():
-    if len(sys.argv) > 1:
-        return [read_image(path) for path in sorted(Path(sys.argv[1]).glob("*.png"))]
-    names = ("camera", "astronaut", "coffee", "chelsea", "rocket", "coins")
-    return [read_image(getattr(skimage.data, name)()) for name in names]
+    images = [getattr(skimage.data, name)() for name in ("camera", "astronaut", "coffee", "chelsea")]
+    files = [file for folder in sys.argv[1:] for file in sorted(Path(folder).glob("*.png"))]
+    return [read_image(each) for each in images + files]

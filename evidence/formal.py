@@ -71,9 +71,7 @@ PROOFS = {
     "No beat is lost, repeated or moved, on a core for lines": (line_core, "BEATS"),
 }
 # With FIFOs of their real size, frames that can fill them are beyond the solver.
-FULL_FIFOS = {
-    "The same with FIFOs cut to 9 words, and frames that fill them": (partial(line_core, 7), "BEATS", 3)
-}
+FULL_FIFOS = {"The same with FIFOs of 9 words, which its frames fill": (partial(line_core, 7), "BEATS", 3)}
 
 if __name__ == "__main__":
     verdicts = []
