@@ -27,7 +27,9 @@ _SOAKS = 4
 
 def mutated(design, count):
     """The core with `count` faults that can be switched on, and Yosys's line for each."""
-    script = f"prep -flatten -top {design.top}; mutate -list {count} -seed 1 -ctrl mutant 8 1 -o faults.ys; "
+    # All but the memories themselves, most of whose ports Yosys allows to be only constants.
+    script = f"prep -flatten -top {design.top}; select t:$mem* %n; "
+    script += f"mutate -list {count} -seed 1 -ctrl mutant 8 1 -o faults.ys; select -clear; "
     script += "script faults.ys; opt_clean; write_verilog -noattr mutated.v"
     verilog, faults = through_yosys(design, script, "mutated.v", "faults.ys")
     verilog = re.sub(rb", mutant\);", b");", verilog, count=1).replace(b"  input [7:0] mutant;\n", b"")

@@ -12,7 +12,7 @@ _BLOCK, _SMALL, _ROM_BIT, _MUX = 128, 4, 1 / 16, 0.5
 
 
 def estimate(verilog: str) -> int:
-    memories = re.findall(r"reg \[(\d+):0\] (\w+) \[(\d+):0\];\n( *initial)?", verilog)
+    memories = re.findall(r"reg \[(\d+):0\] (\w+) +\[(\d+):0\];\n( *initial)?", verilog)
     return sum(_blocks(int(bit) + 1, int(last) + 1, name, bool(rom)) for bit, name, last, rom in memories)
 
 

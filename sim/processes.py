@@ -1,6 +1,7 @@
 """Outside programs, run so that none outlives an interrupt."""
 
 import os
+import re
 import signal
 import subprocess
 import threading
@@ -62,7 +63,7 @@ def read_log(log: Path) -> str:
 def complaint(log: Path) -> str:
     """The lines of a log that most likely say what went wrong."""
     lines = read_log(log).splitlines()
-    return "\n".join([line for line in lines if "error" in line.lower()][:5] or lines[-10:])
+    return "\n".join([line for line in lines if re.search(r"(?i)\berror\b[:-]", line)][:5] or lines[-10:])
 
 
 def in_parallel(jobs: Sequence[Callable[[], _Result]]) -> list[_Result]:

@@ -4,6 +4,8 @@ Rows pass through the levels once, from the top down, in ring buffers that stay 
 the pixels are mirrored. Symmetric stencils keep that symmetry, so no level needs a border rule of its own.
 """
 
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -20,40 +22,42 @@ Array = NDArray[Any]
 
 def contrast(parameters: RetinaParameters, pixels: Array) -> NDArray[np.float32]:
     """u - v for uint8 or uint16 pixels. Every value is a whole number of steps."""
-    levels = parameters.kernel.levels
-    margin = max(level.reach + level.smoothing for level in levels)
-    table, output = parameters.log_table, parameters.contrast_format
-    largest = max(abs(end) for ends in parameters.level_ranges for end in ends)
-
     result = np.empty(pixels.shape, np.float32)
     # Always read-only, or Numba would compile once for each kind.
     pixels = pixels.view()
     pixels.flags.writeable = False
 
     def tile(top: int, bottom: int, left: int, right: int) -> None:
-        columns = right - left + 2 * margin
-        u = aligned_rows((2 * margin + 1,), columns, np.int16)
-        folded = aligned_rows((max(len(level.weights) for level in levels),), columns, np.int16)
-        rings = aligned_rows(
-            (len(levels), 2 * levels[0].spacing + 1), columns, np.int16 if largest < 1 << 15 else np.int32
-        )
-        taps = [_taps(level, margin - level.smoothing, folded) for level in levels]
-        ends = np.cumsum([len(each) for each in taps])
-        layout = [
-            (level.spacing, len(level.weights), level.smoothing, dropped, end - len(each), end)
-            for level, dropped, each, end in zip(levels, parameters.dropped_bits, taps, ends, strict=True)
-        ]
-        _solve(
-            pixels,
-            result,
-            (top, bottom, left, right),
-            (table, np.array(layout), np.concatenate(taps), parameters.carry_shift),
-            (np.int32(output.low), np.int32(output.high), np.float32(output.step)),
-            (u, folded, rings, aligned_rows((), columns, np.int32)),
-        )
+        grid, output, buffers = _plan(parameters, right - left)
+        _solve(pixels, result, (top, bottom, left, right), grid, output, tuple(each() for each in buffers))  # type: ignore[arg-type]
 
     over_tiles(tile, *pixels.shape)
     return result
+
+
+@lru_cache(maxsize=32)
+def _plan(parameters: RetinaParameters, width: int) -> tuple[Any, Any, list[Callable[[], Array]]]:
+    """The tables for a tile of this width, its output's format, and what makes each of its buffers."""
+    levels, output = parameters.kernel.levels, parameters.contrast_format
+    margin = max(level.reach + level.smoothing for level in levels)
+    largest = max(abs(end) for ends in parameters.level_ranges for end in ends)
+    shapes = (
+        ((2 * margin + 1,), np.int16),
+        ((max(len(level.weights) for level in levels),), np.int16),
+        ((len(levels), 2 * levels[0].spacing + 1), np.int16 if largest < 1 << 15 else np.int32),
+        ((), np.int32),
+    )
+    buffers: list[Callable[[], Array]] = [
+        partial(aligned_rows, shape, width + 2 * margin, dtype) for shape, dtype in shapes
+    ]
+    taps = [_taps(level, margin - level.smoothing, buffers[1]()) for level in levels]
+    ends = np.cumsum([len(each) for each in taps])
+    layout = [
+        (level.spacing, len(level.weights), level.smoothing, dropped, end - len(each), end)
+        for level, dropped, each, end in zip(levels, parameters.dropped_bits, taps, ends, strict=True)
+    ]
+    grid = parameters.log_table, np.array(layout), np.concatenate(taps), parameters.carry_shift
+    return grid, (np.int32(output.low), np.int32(output.high), np.float32(output.step)), buffers
 
 
 def _taps(level: Level, start: int, folded: Array) -> Array:

@@ -90,7 +90,7 @@ def _check(stored: Any) -> None:
     }
     for key, is_sound in sound.items():
         if not is_sound:
-            raise InputError(f"{key!r} cannot be {stored[key]!r}; generate the core again")
+            raise InputError(f"{key!r} cannot be {stored[key]!r:.80}; generate the core again")
 
 
 def _are_registers(stored: dict[str, Any]) -> bool:
