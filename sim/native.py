@@ -27,7 +27,7 @@ class _Transfer(ctypes.Structure):
 def build(design: Design) -> Path:
     """The harness and the core as a shared library."""
     source = Path(__file__).with_name("harness.cpp").read_bytes()
-    flags = ["-O3", "--x-assign", "fast", "--x-initial", "fast", "-MAKEFLAGS", "OPT_FAST=-O2"]
+    flags = ["-O3", "--x-assign", "fast", "--x-initial", "fast", "-MAKEFLAGS", "OPT_FAST=-Os"]
     flags += ["-CFLAGS", "-fPIC -fvisibility=hidden", "-LDFLAGS", "-shared"]
     return verilate.build("the rtl backend", design, (), {"harness.cpp": source}, flags)
 
