@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from amaranth.sim import Simulator
 from programs import run
 
 import amacrine
@@ -117,3 +118,32 @@ def test_yosys_counts_a_xilinx_design(cli, tmp_path):
     found = cli("synth", "core", "--device", "xc7", "--json")
     assert (found["dsps"], found["fmax_mhz"]) == (6, None)
     assert found["brams"] * 18432 >= 16 * 500 * (8 + 13)
+
+
+@pytest.mark.parametrize(
+    ("system", "width", "height"),
+    [(Pca(neurons=1), 21, 17), (Autoencoder(neurons=1, block=4), 29, 40), (RETINA, 3, 30)],
+    ids=repr,
+)
+def test_a_camera_with_the_datasheets_blanking_is_never_stalled(tmp_path, system, width, height):
+    sheet = system.generate(tmp_path, width, height).verilog.with_suffix(".md").read_text()
+    line, frame = (int(re.search(rf"\| A {each} \|.*\| (\d+) \|", sheet)[1]) for each in ("line", "frame"))
+    core = system.component(width, height)
+
+    async def camera(context):
+        context.set(core.o.ready, 1)
+        await context.tick().repeat(int(re.search(r"wait (\d+) cycles", sheet)[1]))
+        for _ in range(3):
+            for y, x in np.ndindex(height, width + line):
+                context.set(core.i.valid, x < width)
+                context.set(core.i.payload, {"last": x == width - 1, "user": x == y == 0})
+                assert context.get(core.i.ready)
+                await context.tick()
+            context.set(core.i.valid, 0)
+            await context.tick().repeat(frame)
+        assert not context.get(core.frame_error)
+
+    simulator = Simulator(core)
+    simulator.add_clock(1e-8)
+    simulator.add_testbench(camera)
+    simulator.run()
