@@ -42,6 +42,13 @@ def assembled(blocks: Array, shape: tuple[int, ...], side: int) -> Array:
     return _swapped(blocks, rows, columns, side, side).reshape(rows * side, -1)[: shape[0], : shape[1]]
 
 
+def rebuilt_light(blocks: Array, original: Array, side: int) -> Array:
+    """Assembled, and held within black and white, or within the original's range where that passes them."""
+    return np.asarray(
+        assembled(blocks, original.shape, side).clip(min(original.min(), 0), max(original.max(), 1))
+    )
+
+
 def _swapped(array: Array, *shape: int) -> Array:
     """A copy with the middle two of four axes swapped. The last moves as one item, which is far faster."""
     runs = np.ascontiguousarray(array).reshape(shape).view(f"V{shape[-1] * array.itemsize}")

@@ -133,6 +133,11 @@ def test_given_weights_are_used_as_they_are(photograph):
         np.testing.assert_allclose(coded.reshape(-1, 8, 8), expected, atol=3e-3)
 
 
+@pytest.mark.parametrize("system", [Pca(neurons=8), Autoencoder(neurons=8)], ids=repr)
+def test_float_does_not_clip_an_image_that_passes_white(crops, system):
+    assert under_klt(crops[0], system.run(crops[0] * 1.0, backend="float") / 255, 8) < 0.3
+
+
 def test_any_depth_of_pixel_gives_the_same_bits(photograph):
     expected = Pca(neurons=4).run(photograph)
     for same in (photograph.astype(np.uint16) * 257, photograph / 255):

@@ -7,7 +7,7 @@ import numpy as np
 
 from amacrine.learning import Learner
 from amacrine.models.autoencoder.parameters import CORE_SIDES, AutoencoderParameters
-from amacrine.models.blocks import LEVEL, WHITE, assembled, cut, levels
+from amacrine.models.blocks import LEVEL, WHITE, assembled, cut, levels, rebuilt_light
 from amacrine.models.dense import layers
 from amacrine.models.dense.layers import Layer
 from amacrine.models.fixed_point import Q
@@ -60,7 +60,7 @@ class Autoencoder(Learner[AutoencoderParameters]):
 
     def float_model(self, *light: Array) -> Result:
         (hidden, output), side = self._network, self.parameters.block
-        return Result(assembled(output(hidden(cut(light[0], side))), light[0].shape, side).clip(0, 1))
+        return Result(rebuilt_light(output(hidden(cut(light[0], side))), light[0], side))
 
     def fixed_model(self, *pixels: Array) -> Result:
         return self.step(self.words(), {}, *pixels)[0]

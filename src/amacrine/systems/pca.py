@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from amacrine.learning import Learner
-from amacrine.models.blocks import LEVEL, assembled, block_grid, cut, levels
+from amacrine.models.blocks import LEVEL, assembled, block_grid, cut, levels, rebuilt_light
 from amacrine.models.errors import InputError
 from amacrine.models.fixed_point import Q
 from amacrine.models.pca import parameters as p
@@ -77,7 +77,7 @@ class Pca(Learner[PcaParameters]):
         coefficients = exact.coded(self.parameters, state, cut(light[0], SIDE))
         if self._is_coding:
             return Result(coefficients.reshape(self.result_shape(*shape)))
-        return Result(assembled(coefficients @ state.weights, shape, SIDE).clip(0, 1))
+        return Result(rebuilt_light(coefficients @ state.weights, light[0], SIDE))
 
     def fixed_model(self, *pixels: Array) -> Result:
         return self.step(self.words(), self.answering, *pixels)[0]
