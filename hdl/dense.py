@@ -10,12 +10,10 @@ from amacrine.hdl.blocks import BlockPipeline
 from amacrine.hdl.fixed_point import round_shift, saturate
 from amacrine.hdl.pipeline import Span, Timed
 from amacrine.hdl.trees import select
+from amacrine.hdl.weights import READ_CYCLES
 from amacrine.models.dense import layers as d
 from amacrine.models.dense.layers import Layer, stride
 from amacrine.models.fixed_point import Q
-
-# From an index to its weight.
-_READ_CYCLES = 3
 
 
 def two_layers(pipe: BlockPipeline, x: Timed, q: Q, hidden: Layer, output: Layer) -> Timed:
@@ -29,14 +27,14 @@ def two_layers(pipe: BlockPipeline, x: Timed, q: Q, hidden: Layer, output: Layer
 
     def table(name: str, place: int, count: int, index: Timed, cycle: int) -> Timed:
         weight, writer = pipe.weights.ram(
-            name, place, stride(count), d.WEIGHT, pipe.later(index, cycle - _READ_CYCLES)
+            name, place, stride(count), d.WEIGHT, pipe.later(index, cycle - READ_CYCLES)
         )
         writer.by_bus()
         return weight
 
-    sums, index = [], pipe.position("hidden_x", max(x.cycle - _READ_CYCLES, 2))
+    sums, index = [], pipe.position("hidden_x", max(x.cycle - READ_CYCLES, 2))
     for j in range(units):
-        weight = table(f"unit{j}_in", j * stride(inputs), inputs, index, index.cycle + _READ_CYCLES + j)
+        weight = table(f"unit{j}_in", j * stride(inputs), inputs, index, index.cycle + READ_CYCLES + j)
         product = pipe.multiply(f"unit{j}_term", weight, x)
         bias = pipe.weights.register(f"unit{j}_bias", biases + j, d.WEIGHT).shift_left(q.fraction_bits)
         total = pipe.recur(
@@ -51,7 +49,7 @@ def two_layers(pipe: BlockPipeline, x: Timed, q: Q, hidden: Layer, output: Layer
     activity, q = _activated(pipe, "hidden", total, q, hidden)
 
     held = [pipe.held(f"unit{j}", activity, j) for j in range(units)]
-    index = pipe.position("output_x", held[0].cycle - _READ_CYCLES)
+    index = pipe.position("output_x", held[0].cycle - READ_CYCLES)
     bias = table("output_bias", second + units * stride(outputs), outputs, index, held[0].cycle + 1)
     total = pipe.wire(
         "output_bias",

@@ -9,12 +9,12 @@ from amacrine.hdl.blocks import BlockPipeline
 from amacrine.hdl.fixed_point import saturate, shape
 from amacrine.hdl.logic import bit_length, larger
 from amacrine.hdl.pipeline import Span, Timed
+from amacrine.hdl.weights import READ_CYCLES
 from amacrine.models.blocks import LEVEL, WHITE
 from amacrine.models.fixed_point import Q
 from amacrine.models.pca import parameters as p
 from amacrine.models.pca.parameters import INPUTS, PcaParameters
 
-_UNUSED = p.WEIGHT.fraction_bits - p.FACTOR.fraction_bits
 _Y = (-p.COEFFICIENT.high, p.COEFFICIENT.high)
 
 
@@ -117,10 +117,9 @@ class PcaPipeline(BlockPipeline):
         )
         y = self.held(f"{name}_y", y, INPUTS - 1)
 
-        # A cycle each for the address, the RAM and its register.
-        index = self.position(f"{name}_x", y.cycle - 3)
+        index = self.position(f"{name}_x", y.cycle - READ_CYCLES)
         w, writer = self.weights.ram(f"{name}_w", j * INPUTS, INPUTS, p.WEIGHT, index)
-        factor = self.wire(f"{name}_factor", lambda w: w.shift_right(_UNUSED), w, span=factor.span)
+        factor = self.wire(f"{name}_factor", lambda w: w.shift_right(p.UNUSED_BITS), w, span=factor.span)
         waiting = self.later(self.join(f"{name}_waiting", [r, link.flags]), y.cycle + 1)
         old, flags = self.split(f"{name}_waited", waiting, [r.span, link.flags.span])
         rest = self._plus_rounded(
@@ -142,7 +141,7 @@ class PcaPipeline(BlockPipeline):
         self.m.d.comb += [
             copy.en.eq(port.en),
             copy.addr.eq(Cat(port.addr, bank.value)),
-            copy.data.eq(port.data[_UNUSED:]),
+            copy.data.eq(port.data[p.UNUSED_BITS :]),
         ]
         return _Link(rest, flags), y, written
 

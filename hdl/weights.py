@@ -11,8 +11,8 @@ from amacrine.hdl.pipeline import Pipeline, Timed
 from amacrine.hdl.trees import tree
 from amacrine.models.fixed_point import Q
 
-# From an address on the bus to a RAM's word in its register.
-_READ_CYCLES = 3
+# From an index or a bus address to its weight: a cycle each for the address, the RAM and its register.
+READ_CYCLES = 3
 
 
 class WeightBus:
@@ -69,7 +69,7 @@ class Weights:
         """Show `value` at this place. Returns whether the bus is writing there."""
         bits, chosen = size.bit_length() - 1, Signal(name=f"{name}_chosen", reset_less=True)
         self._pipe.m.d.sync += chosen.eq(self._bus.address[bits:] == place >> bits)
-        self._shown.append(Timed(Mux(chosen, value, 0), _READ_CYCLES))
+        self._shown.append(Timed(Mux(chosen, value, 0), READ_CYCLES))
         return chosen & self._write
 
 

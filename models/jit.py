@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.extending import register_jitable
+from numpy.typing import NDArray
 
 from amacrine.models.fixed_point import round_shift, saturate
 
@@ -42,6 +43,13 @@ def mirror(index: int, size: int) -> int:
         return index
     index %= 2 * size
     return min(index, 2 * size - 1 - index)
+
+
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """A view for a kernel, which Numba would otherwise compile once for arrays of each kind."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
 
 
 def over_tiles(work: Callable[[int, int, int, int], None], height: int, width: int) -> None:

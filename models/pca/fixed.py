@@ -16,7 +16,6 @@ from amacrine.models.pca.schedule import counted, decay_period
 Array = NDArray[Any]
 
 _load = loader(INPUTS)
-_UNUSED = p.WEIGHT.fraction_bits - p.FACTOR.fraction_bits
 _FRACTION, _WEIGHT_FRACTION = p.FACTOR.fraction_bits, p.WEIGHT.fraction_bits
 _MOST_Y, _MOST_RESIDUAL, _MOST_WEIGHT = p.COEFFICIENT.high, p.RESIDUAL.high, p.WEIGHT.high
 
@@ -45,10 +44,12 @@ def _chain(
         decay = count & decay_period(count) - 1 == 0
         for j in range(coefficients.shape[1]):
             w = _load(weights, j * INPUTS)
-            y = round_shift(total(lanes_of(np.int64, (_load(stale, j * INPUTS) >> _UNUSED) * r)), _FRACTION)
+            y = round_shift(
+                total(lanes_of(np.int64, (_load(stale, j * INPUTS) >> p.UNUSED_BITS) * r)), _FRACTION
+            )
             coefficients[block, j] = y = min(max(y, -_MOST_Y), _MOST_Y)
             sizes = r ^ r >> 31
-            r = _limited(r - round_shift((w >> _UNUSED) * y, _FRACTION), _MOST_RESIDUAL)
+            r = _limited(r - round_shift((w >> p.UNUSED_BITS) * y, _FRACTION), _MOST_RESIDUAL)
             if not learn:
                 continue
 

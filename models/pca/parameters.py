@@ -19,6 +19,7 @@ INPUTS = SIDE * SIDE
 WEIGHT = Q(0, 23, signed=True)
 # The leading bits of a weight, which are all that is multiplied.
 FACTOR = Q(0, 15, signed=True)
+UNUSED_BITS = WEIGHT.fraction_bits - FACTOR.fraction_bits
 RESIDUAL = Q(1, LEVEL.fraction_bits, signed=True)
 COEFFICIENT = Q(4, LEVEL.fraction_bits, signed=True)
 GAIN_BITS = 17

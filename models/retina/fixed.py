@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from amacrine.models.fixed_point import round_shift, saturate
-from amacrine.models.jit import kernel, mirror, over_tiles
+from amacrine.models.jit import kernel, mirror, over_tiles, read_only
 from amacrine.models.lanes import LANES, aligned_rows, lanes_of, load, store
 from amacrine.models.retina.kernel import SMOOTH, Level
 from amacrine.models.retina.parameters import RetinaParameters
@@ -23,9 +23,7 @@ Array = NDArray[Any]
 def contrast(parameters: RetinaParameters, pixels: Array) -> NDArray[np.float32]:
     """u - v for uint8 or uint16 pixels. Every value is a whole number of steps."""
     result = np.empty(pixels.shape, np.float32)
-    # Always read-only, or Numba would compile once for each kind.
-    pixels = pixels.view()
-    pixels.flags.writeable = False
+    pixels = read_only(pixels)
 
     def tile(top: int, bottom: int, left: int, right: int) -> None:
         grid, output, buffers = _plan(parameters, right - left)

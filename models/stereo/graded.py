@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from amacrine.models.jit import kernel
+from amacrine.models.jit import kernel, read_only
 from amacrine.models.lanes import REGISTER, aligned_rows
 from amacrine.models.result import Result
 from amacrine.models.stereo import constants as c
@@ -80,10 +80,7 @@ def _run(parameters: StereoParameters, cell: DTypeLike, wide: DTypeLike, *images
     maps = Maps(ring(np.int16), ring(), ring(), ring(np.uint8), *scratch, least, count, parameters.support)
 
     result, matched = np.empty((height, width), np.float32), np.empty((height, width), np.bool_)
-    # Always read-only, or Numba would compile once for each kind.
-    pair: Any = tuple(image.view() for image in images)
-    for image in pair:
-        image.flags.writeable = False
+    pair: Any = tuple(map(read_only, images))
     rows, end = max(1, _CELLS_A_CALL // (width * stride)), height + c.WINDOW + c.MEDIAN_REACH
     for top in range(-c.WINDOW, end, rows):
         _sweep(pair, views, cells, maps, top, min(top + rows, end), result, matched)  # type: ignore[arg-type]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from amacrine.files import PathLike
-from amacrine.images import Image, blaming, read_array, write_image
+from amacrine.images import Image, blaming, read_array, reading, write_image
 from amacrine.models.errors import InputError
 from amacrine.models.parameters import parameter, spelled
 from amacrine.models.pca.parameters import INPUTS
@@ -78,11 +78,8 @@ def decompress(source: PathLike | bytes, output: PathLike | None = None) -> Deco
 
     names = [] if isinstance(source, bytes) else [source]
     with staged_outputs({} if output is None else {"image": output}, names, IMAGE_FORMATS) as files:
-        with blaming(*names):
-            try:
-                content = source if isinstance(source, bytes) else Path(source).read_bytes()
-            except OSError as error:
-                raise InputError(f"{error.strerror}; check the path") from None
+        with reading(*names):
+            content = source if isinstance(source, bytes) else Path(source).read_bytes()
             start = time.perf_counter()
             header, samples = decode(content)
         image, seconds = samples if header.channels > 1 else samples[..., 0], time.perf_counter() - start

@@ -32,9 +32,16 @@ def read_array(image: Image) -> NDArray[Any]:
     """The numbers as they are stored, unchecked."""
     if not isinstance(image, str | os.PathLike):
         return np.asarray(image)
-    with blaming(image):
+    with reading(image):
+        return _load_array(image) if Path(image).suffix.lower() == ".npy" else _decode(image)
+
+
+@contextmanager
+def reading(*files: PathLike) -> Iterator[None]:
+    """As `blaming`, and a file that cannot be read is bad input too."""
+    with blaming(*files):
         try:
-            return _load_array(image) if Path(image).suffix.lower() == ".npy" else _decode(image)
+            yield
         except OSError as error:
             raise InputError(f"{error.strerror}; check the path") from None
 

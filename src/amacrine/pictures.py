@@ -36,13 +36,16 @@ class Scale:
     high: float
     colours: tuple[Colour, ...] = GREYS
 
+    def levels(self, values: NDArray[Any]) -> NDArray[np.uint8]:
+        """Each value's place on the scale, from 0 to 255."""
+        places = np.rint((values - self.low) * (255 / (self.high - self.low)))
+        return np.asarray(np.fmin(np.fmax(places, 0), 255), np.uint8)
+
     def paint(self, values: NDArray[Any]) -> NDArray[np.uint8]:
         """Blue, green and red for each value."""
-        levels = np.rint((values - self.low) * (255 / (self.high - self.low)))
-        levels = np.fmin(np.fmax(levels, 0), 255).astype(np.uint8)
         stops = np.linspace(0, 255, len(self.colours))
         palette = np.stack([np.interp(range(256), stops, part) for part in np.array(self.colours).T[::-1]], 1)
-        return np.asarray(np.rint(palette).astype(np.uint8).take(levels, axis=0))
+        return np.asarray(np.rint(palette).astype(np.uint8).take(self.levels(values), axis=0))
 
 
 @dataclass(frozen=True)
@@ -79,10 +82,13 @@ class Picture:
         return encoded(np.vstack([pixels, key]), PICTURE_FORMAT)
 
     def _pixels(self, stride: int) -> NDArray[np.uint8]:
-        pixels = self.scale.paint(self.values[::stride, ::stride])
+        values = self.values[::stride, ::stride]
+        if self.scale.colours == GREYS and not self.marks:
+            return self.scale.levels(values)
+        pixels = self.scale.paint(values)
         for colour, where in self.marks.values():
             pixels[where[::stride, ::stride]] = colour[::-1]
-        return pixels[..., 0] if self.scale.colours == GREYS and not self.marks else pixels
+        return pixels
 
     def _key(self, width: int, unit: str) -> NDArray[np.uint8]:
         import cv2

@@ -9,15 +9,16 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from amacrine.cores import Core
 from amacrine.devices import DEFAULT_DEVICE, DEVICES, RESOURCES
 from amacrine.files import PathLike, staged
 from amacrine.models.errors import CheckError, InputError, ToolError
-from amacrine.sim import processes, progress, toolchain
 from amacrine.system import SEED, System
 from amacrine.systems import SYSTEMS
+
+if TYPE_CHECKING:
+    from amacrine.cores import Core
 
 # What nextpnr prints as it begins each stage, and about how much of its time is gone by then.
 _STAGES = {"Running main analytical placer": 0.1, "Running simulated annealing": 0.35, "Routing..": 0.6}
@@ -57,6 +58,9 @@ def synth(
 ) -> Synthesis:
     """Synthesise, place and route the Verilog in a core folder. The folder `output` gets the tools' logs."""
     from importlib import metadata
+
+    from amacrine.cores import Core
+    from amacrine.sim import processes, progress, toolchain
 
     start = time.perf_counter()
     if device not in DEVICES:
@@ -101,7 +105,9 @@ def _counted(cells: Mapping[str, int], kinds: Mapping[str, int]) -> int:
     )
 
 
-def _place(core: Core, device: str, seed: int, work: Path) -> Any:
+def _place(core: "Core", device: str, seed: int, work: Path) -> Any:
+    from amacrine.sim import processes, progress
+
     target, log = DEVICES[device], work / "nextpnr.log"
     program = f"nextpnr_{target.family}"
     call = f"import sys, yowasp_{program} as n; sys.exit(n.run_{program}(sys.argv[1:]))"
@@ -130,7 +136,7 @@ def _place(core: Core, device: str, seed: int, work: Path) -> Any:
     return json.loads((work / "nextpnr.json").read_bytes())
 
 
-def _check_fit(log: str, core: Core, device: str) -> None:
+def _check_fit(log: str, core: "Core", device: str) -> None:
     for cell, used, available in re.findall(r"(\w+):\s+(\d+)/\s*(\d+)\s+\d+%", log):
         if int(used) > int(available):
             resource = next((name for name, kinds in DEVICES[device].cells.items() if cell in kinds), cell)

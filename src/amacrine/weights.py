@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from amacrine.files import PathLike, staged
-from amacrine.images import blaming
+from amacrine.images import reading
 from amacrine.models.errors import InputError
 
 FORMAT_VERSION = 1
@@ -31,7 +31,7 @@ class Weights:
     def read(cls, path: PathLike) -> Self:
         import safetensors
 
-        with blaming(path):
+        with reading(path):
             try:
                 # For the system's own words on a missing file or a folder.
                 Path(path).open("rb").close()
@@ -48,8 +48,6 @@ class Weights:
                         dict(about["parameters"]),
                         {name: file.get_tensor(name) for name in names},
                     )
-            except OSError as error:
-                raise InputError(f"{error.strerror}; check the path") from None
             except safetensors.SafetensorError as error:
                 raise InputError(
                     f"not a whole safetensors file ({error}); copy it again, or train again"

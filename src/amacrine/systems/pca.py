@@ -153,7 +153,7 @@ class Pca(Learner[PcaParameters]):
     def receptive_fields(self) -> Picture:
         """Each neuron's weights as a patch, in rows of four or eight."""
         patches = np.kron(self.weights.tensors["weights"], np.ones((SIDE, SIDE)))
-        return Picture(tiled(patches, 4 if len(patches) <= 16 else 8), Scale(-0.25, 0.25), unit="weight")
+        return Picture(tiled(patches, 4 if len(patches) <= 16 else 8), Scale(-0.25, 0.25))
 
     @property
     def _is_coding(self) -> bool:
